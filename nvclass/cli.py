@@ -23,9 +23,9 @@ FILE = click.Path(path_type=Path, readable=False)
 
 
 def _complete_key(_context: Any, _parameter: Any, typed: str) -> list[str]:
-    from nvclass.settings.schema import NAMES
+    from nvclass.settings.schema import spellings
 
-    return sorted({name for name in NAMES.values() if name.lower().startswith(typed.lower())})
+    return sorted({name for name in dict(spellings()).values() if name.lower().startswith(typed.lower())})
 
 
 settings_file = click.argument("file", type=FILE, default="nvclass.inp")

@@ -1,6 +1,6 @@
 """A table after reading: numbers for the numerical code, and names for the report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,6 +80,31 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class Grouping:
+    """Rows that share a value depend on each other. Every row has a value."""
+
+    name: str | None  # The column; None for copies of a row.
+    values: Coded
+    unit: str | None = None  # "event" or "sample" where a value names one thing that has one label.
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A line of the table's body that gave no row."""
+
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What a field of work knows about column names, which the reader does not."""
+
+    left_out: Callable[[Sequence[str]], Mapping[str, str]] = lambda names: {}  # The reason for each name.
+    carried: tuple[str, ...] = ()  # Columns to keep as text in `Dataset.carried`.
+
+
+@dataclass(frozen=True)
 class Dataset:
     """`x` is (rows, features) float64: NaN where missing, and level numbers in categorical columns."""
 
@@ -90,12 +115,27 @@ class Dataset:
     response: Array | None = None
     label_name: str | None = None
     ids: Sequence[str] | None = None
-    groups: Coded | None = None
+    # Folds hold out values of the first. No training row shares a value of the others with a held-out row.
+    groupings: tuple[Grouping, ...] = ()
     named: bool = True  # False when the file had no header, so columns can only match by position.
     source: Source = field(default_factory=Source)
     notes: tuple[str, ...] = ()
     origin: Origin = Origin()
-    group_name: str | None = None
+    lines: Array | None = None  # Each row's line or sheet row, as an editor shows it.
+    skipped: tuple[Skipped, ...] = ()
+    times: Array | None = None  # Numbers that order the rows, from TimeColumn.
+    # True where a cell was below an unstated limit. `x` has half its column's least positive value there.
+    below_limit: Array | None = None
+    giveaways: tuple[tuple[str, ...], ...] = ()  # Features that give the label away, alone or together.
+    carried: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def groups(self) -> Coded | None:
+        return self.groupings[0].values if self.groupings else None
+
+    @property
+    def group_names(self) -> list[str]:
+        return [grouping.name for grouping in self.groupings if grouping.name is not None]
 
     @property
     def feature_names(self) -> list[str]:

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -57,6 +57,17 @@ def show(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return "not set" if value is None else str(value)
+
+
+def as_alternatives(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Each name's value or, if it has several, all of them as a settings file spells them."""
+    found: dict[str, dict[Any, None]] = {}
+    for name, value in pairs:
+        found.setdefault(name, {})[value] = None
+    return {
+        name: next(iter(all_)) if len(all_) == 1 else "|".join(map(show, all_))
+        for name, all_ in found.items()
+    }
 
 
 def unquote(text: str) -> str:
@@ -158,6 +169,7 @@ def _parse_path(text: str) -> Path:
 
 
 FLAG = _lookup("Yes or No", {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False})
+POSITIVE = number(0, strict=True)
 TEXT = Kind("text", str)
 SPAN = Kind("a count such as 3 or a range such as 1..9", _parse_span)
 INPUT_FILE = Kind("a file name", _parse_path, "input")

@@ -8,8 +8,9 @@ from sklearn.neural_network import MLPClassifier
 import nvclass
 from benchmarks.harness import Case, cpu_seconds
 from benchmarks.tables import read_classes, write_classes
+from nvclass.io.column_options import ColumnOptions
 from nvclass.io.dataset import load_patterns
-from nvclass.io.options import ColumnOptions, ReadOptions
+from nvclass.io.options import ReadOptions
 
 LOOPS = 5
 

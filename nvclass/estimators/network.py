@@ -1,6 +1,7 @@
 """The voting network as a scikit-learn classifier."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from nvclass.data import Array, Feature
 from nvclass.estimators.common import NUMBERS, ImputingEstimator, as_seed
 from nvclass.execution.executor import Executor
 from nvclass.methods.contract import Scores
+from nvclass.methods.network.options import Options
 from nvclass.methods.recipe import Recipe
 from nvclass.settings.resolve import from_values
 from nvclass.validation.study import Study
@@ -32,16 +34,16 @@ class VotingNetworkClassifier(ClassifierMixin, ImputingEstimator):
         self,
         hidden: Sequence[int] | int | None = None,
         *,
-        loops: int = Recipe.loops,
-        eta: float = Recipe.eta,
-        momentum: float = Recipe.momentum,
-        decay: float = Recipe.decay,
-        loss: str = Recipe.loss,
-        max_cycles: int = Recipe.max_cycles,
-        tolerance: float = Recipe.tolerance,
-        init: str = Recipe.init,
-        widrow: bool = Recipe.widrow,
-        shuffle: bool = Recipe.shuffle,
+        loops: int = Options.loops,
+        eta: float = Options.eta,
+        momentum: float = Options.momentum,
+        decay: float = Options.decay,
+        loss: str = Options.loss,
+        max_cycles: int = Options.max_cycles,
+        tolerance: float = Options.tolerance,
+        init: str = Options.init,
+        widrow: bool = Options.widrow,
+        shuffle: bool = Options.shuffle,
         scaling: bool | str = Recipe.scaling,
         priors: str | Sequence[float] = Recipe.priors,
         random_state: Any = 0,
@@ -68,7 +70,9 @@ class VotingNetworkClassifier(ClassifierMixin, ImputingEstimator):
         values = self.get_params()
         hidden, seed = values.pop("hidden"), values.pop("random_state")
         structure = None if hidden is None else ["auto", *np.atleast_1d(hidden).tolist(), "auto"]
-        recipe = from_values(Recipe, values | {"structure": structure})
+        general = {name: values.pop(name) for name in ("scaling", "priors")}
+        options = from_values(Options, values | {"structure": structure})
+        recipe = replace(from_values(Recipe, general), options=options)
         if isinstance(recipe.priors, tuple) and len(recipe.priors) != len(self.classes_):
             raise ValueError(f"priors needs a share for each of the {len(self.classes_)} classes.")
         features = tuple(Feature(f"x{column}") for column in range(x.shape[1]))

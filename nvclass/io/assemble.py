@@ -60,9 +60,7 @@ def settle_missing(data: Dataset, table: Table, policy: str) -> Dataset:
 
 
 def keep_rows(data: Dataset, keep: Array) -> Dataset:
-    def kept(coded: Coded | None) -> Coded | None:
-        if coded is None:
-            return None
+    def kept(coded: Coded) -> Coded:
         codes = coded.codes[keep]
         used = np.unique(codes[codes >= 0])
         names = tuple(coded.names[code] for code in used.tolist())
@@ -72,8 +70,15 @@ def keep_rows(data: Dataset, keep: Array) -> Dataset:
         data,
         x=data.x[keep],
         row_numbers=data.row_numbers[keep],
-        labels=kept(data.labels),
-        groups=kept(data.groups),
+        labels=data.labels and kept(data.labels),
+        groupings=tuple(replace(one, values=kept(one.values)) for one in data.groupings),
+        lines=None if data.lines is None else data.lines[keep],
+        times=None if data.times is None else data.times[keep],
+        below_limit=None if data.below_limit is None else data.below_limit[keep],
+        carried={
+            name: [cells[row] for row in np.flatnonzero(keep).tolist()]
+            for name, cells in data.carried.items()
+        },
         response=None if data.response is None else data.response[keep],
         ids=None if data.ids is None else [data.ids[row] for row in np.flatnonzero(keep).tolist()],
     )

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvclass.data import Coded, Dataset, Feature, Origin
+from nvclass.data import Coded, Conventions, Dataset, Feature, Grouping, Origin
 from nvclass.io import assemble, limits
 from nvclass.io.cautions import cautions
 from nvclass.io.cells import encode, has_fractions, is_number, tidy
+from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
-from nvclass.io.options import ColumnOptions, ReadOptions
+from nvclass.io.options import ReadOptions
 from nvclass.io.roles import Roles, assign_roles
 from nvclass.io.table import open_table
 from nvclass.io.text import FilePath
@@ -19,7 +20,13 @@ from nvclass.wording import counted, listed, named, quoted
 _EXPECTED = ("Ignore", "identifier", "bookkeeping")
 
 
-def load_patterns(path: FilePath, read: ReadOptions, columns: ColumnOptions, label: str = "class") -> Dataset:
+def load_patterns(
+    path: FilePath,
+    read: ReadOptions,
+    columns: ColumnOptions,
+    label: str = "class",
+    conventions: Conventions = Conventions(),
+) -> Dataset:
     """`label` is "class", "response" (a number), or "named" (a class, only if a column is so named)."""
     table = open_table(path, read)
     roles = assign_roles(table, columns, label)
@@ -52,8 +59,9 @@ def _features(table: Table, roles: Roles) -> Dataset:
         tuple(features),
         np.arange(1, table.rows + 1),
         ids=None if roles.id is None else table.text(roles.id),
-        groups=None if roles.group is None else encode(table.cells(roles.group)),
-        group_name=None if roles.group is None else table.names[roles.group],
+        groupings=()
+        if roles.group is None
+        else (Grouping(table.names[roles.group], encode(table.cells(roles.group)), "event"),),
         named=table.named,
         origin=Origin(tuple(table.names), id_name, table.style.missing_codes, table.decimal),
     )

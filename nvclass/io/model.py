@@ -18,7 +18,7 @@ from nvclass.io import limits
 from nvclass.io.text import FilePath, InputFile
 from nvclass.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 HEADER = "nvclass.json"
 KINDS = ("classifier", "cluster", "regression")
 NUMBER_KINDS = "biuf"
@@ -37,6 +37,7 @@ class SavedModel:
     header: dict[str, Any]
     arrays: Arrays
     source: Source = field(default_factory=Source)
+    format: int = FORMAT
 
 
 def model_bytes(model: SavedModel) -> bytes:
@@ -104,12 +105,14 @@ def _read(archive: zipfile.ZipFile, file: InputFile) -> SavedModel:
         )
         raise InputError(cause, "Upgrade nvclass, or train the model again.", file.name)
     kind, layout = description["kind"], _layout(description["layout"])
-    require(description["format"] == FORMAT and kind in KINDS)
+    require(description["format"] >= 1 and kind in KINDS)
     shapes = _typed(description["arrays"], dict)
     arrays = {name: _array(archive, f"{name}.npy", shape) for name, shape in shapes.items()}
     decisions = (("Format", f"{kind} model, saved by nvclass {_text(description['version'])}"),)
     source = Source(file.name, file.sha256, decisions)
-    return SavedModel(kind, layout, _typed(description["header"], dict), arrays, source)
+    return SavedModel(
+        kind, layout, _typed(description["header"], dict), arrays, source, description["format"]
+    )
 
 
 def _array(archive: zipfile.ZipFile, name: str, expected: list[int]) -> Array:

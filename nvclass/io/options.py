@@ -1,9 +1,9 @@
-"""Settings for reading a table and giving its columns their roles."""
+"""Settings for reading a table."""
 
 import codecs
 from dataclasses import dataclass
 
-from nvclass.keys import COLUMN, COLUMNS, FLAG, TEXT, Kind, choice, either, integer, key, list_of
+from nvclass.keys import FLAG, TEXT, Kind, choice, either, integer, key, list_of
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
@@ -54,21 +54,4 @@ class ReadOptions:
     sheet: str | None = key(
         "Sheet", Kind("a sheet's name, or its number from 1", str), None,
         "A workbook's sheet. By default the first that holds a table.")
-
-
-@dataclass(frozen=True)
-class ColumnOptions:
-    label: str | None = key(
-        "LabelColumn", COLUMN, None,
-        "The class (or, for regress, the response), or none. By default a column named class, label, "
-        "target or type, else the last.")
-    id: str | None = key("IdColumn", COLUMN, None, "Names the rows in reports; never a feature.")
-    group: str | None = key(
-        "GroupColumn", COLUMN, None,
-        "Rows that share a value are held out together. By default event_id, if its values repeat; "
-        "none turns that off.")
-    features: tuple[str, ...] | None = key("Features", COLUMNS, None, "Use only these columns.")
-    ignore: tuple[str, ...] = key("Ignore", COLUMNS, (), "Leave these columns out.")
-    categorical: tuple[str, ...] = key(
-        "Categorical", COLUMNS, (), "Columns that hold categories, even where they look like numbers.")
 # fmt: on

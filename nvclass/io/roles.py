@@ -10,9 +10,9 @@ from nvclass.data import Coded
 from nvclass.errors import SettingError
 from nvclass.io import limits
 from nvclass.io.cells import BLANK, DATE, encode, has_fractions, is_number, loose
+from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
 from nvclass.io.header import LABEL_NAMES
-from nvclass.io.options import ColumnOptions
 from nvclass.wording import named, quoted
 
 _ID = re.compile(

@@ -11,7 +11,7 @@ from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import Outcome, Preview
 from nvclass.jobs.plan import Plan, make_plan
 from nvclass.jobs.saved_classifier import answer, as_model
-from nvclass.methods import METHODS
+from nvclass.methods import load_method
 from nvclass.methods.recipe import Recipe
 from nvclass.report.classification.candidates import Comparison
 from nvclass.report.classification.model import ModelView
@@ -97,7 +97,7 @@ def _cross_validate(context: Context, plan: Plan) -> Outcome:
 
 def _describes_all_rows(context: Context, plan: Plan, recipe: Recipe) -> bool:
     """Whether one more fit, on all rows, has anything to add to the JSON or to a report."""
-    shown = METHODS[recipe.method].shows_model and recipe.kernel == "linear"
+    shown = load_method(recipe.method).shows_model and getattr(recipe.options, "kernel", "linear") == "linear"
     if recipe.select != "none" or recipe.transform == "log" or recipe.method in ("lda", "qda"):
         return True
     if shown and plan.study.classes == 2 and recipe.method in ("logistic", "margin"):

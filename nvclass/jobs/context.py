@@ -8,7 +8,9 @@ from typing import Any, Literal, TypeVar
 from nvclass.data import Dataset, Layout
 from nvclass.errors import InputError, SettingError, raise_all
 from nvclass.execution.executor import Executor, allowed_cores
-from nvclass.io.options import ColumnOptions, ReadOptions
+from nvclass.io.column_options import ColumnOptions
+from nvclass.io.options import ReadOptions
+from nvclass.seismic.columns import CONVENTIONS
 from nvclass.settings.options import RunOptions
 from nvclass.settings.resolve import Settings, named_files
 from nvclass.settings.schema import GROUPS
@@ -34,7 +36,7 @@ class Context:
             self.outputs["--json"] = [json_file]
         self._written = self._check_outputs()
         # A table that only another TYPE would read is still the user's data.
-        idle = [settings.values[name][0] for name in ("PatternFile", "TestVector") if name in settings.values]
+        idle = filter(None, map(settings.value, ("PatternFile", "TestVector")))
         used = [path for paths in named_files(groups, "input").values() for path in paths]
         self.protect([*used, *idle, *filter(None, [settings.file])])
 
@@ -63,9 +65,8 @@ class Context:
         from nvclass.io.dataset import load_patterns
 
         assert self.run.pattern_file
-        data = load_patterns(
-            self.run.pattern_file, self.options(ReadOptions), self.options(ColumnOptions), label
-        )
+        read, columns = self.options(ReadOptions), self.options(ColumnOptions)
+        data = load_patterns(self.run.pattern_file, read, columns, label, CONVENTIONS)
         raise_all(self.miscounts(data.source.name, len(data.features), len(data.x)) if check else [])
         return data
 
@@ -88,7 +89,7 @@ class Context:
         if self.run.test_file is None:
             return None
         # With a pattern file, IdColumn is in the layout already, and the vectors need not have it.
-        id_column = self.settings.values.get("IdColumn", (None,))[0] if self.run.type == "1_1" else None
+        id_column = self.settings.value("IdColumn") if self.run.type == "1_1" else None
         return load_vectors(self.run.test_file, self.options(ReadOptions), layout, id_column)
 
     def _check_outputs(self) -> dict[object, str]:

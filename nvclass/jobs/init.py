@@ -5,8 +5,9 @@ from pathlib import Path
 
 from nvclass.data import Dataset
 from nvclass.errors import InputError
+from nvclass.io.column_options import ColumnOptions
 from nvclass.io.dataset import load_patterns
-from nvclass.io.options import ColumnOptions, ReadOptions
+from nvclass.io.options import ReadOptions
 from nvclass.keys import keys_of, show
 from nvclass.wording import counted, listed
 
@@ -55,7 +56,7 @@ def _validation(data: Dataset) -> list[str]:
         lines += [
             "",
             "# Records of one event are held out together.",
-            f"GroupColumn={_column(data, str(data.group_name))}",
+            f"GroupColumn={_column(data, data.group_names[0])}",
         ]
     if "fold" in data.origin.columns:
         lines += [

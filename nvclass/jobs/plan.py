@@ -7,7 +7,9 @@ from nvclass.data import Dataset
 from nvclass.errors import InputError, SettingError, raise_all
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED
-from nvclass.keys import show
+from nvclass.keys import as_alternatives
+from nvclass.methods import load_method
+from nvclass.methods.contract import Outline, Shape
 from nvclass.methods.recipe import Recipe
 from nvclass.validation.crossval import can_update
 from nvclass.validation.folds import Folds
@@ -15,7 +17,6 @@ from nvclass.validation.options import CheckOptions, DecisionOptions, FoldOption
 from nvclass.validation.study import Study
 from nvclass.wording import counted, duration, listed
 
-MOST_FITS = 10**8
 LONG_SECONDS = 15
 
 
@@ -46,8 +47,7 @@ class Plan:
         if seconds < LONG_SECONDS:
             return None
         text = f"This run makes {counted(self.fits, 'fit')} and should take {duration(seconds)}"
-        stopping = any(recipe.method == "network" and recipe.tolerance for recipe in self.study.recipes)
-        text += ", or less if networks reach LearnTolerance." if stopping else "."
+        text += "."
         if self.runs > 1 and self.folds and len(self.folds) > 20:
             quick = duration(seconds * 10 / len(self.folds))
             return f"{text} Validation=kfold with Folds=10 would take {quick}."
@@ -62,7 +62,7 @@ def make_plan(context: Context) -> Plan:
     job, data = context.run.type, context.patterns(check=False)
     assert data.labels
     recipes, groups = (
-        context.settings.candidates(Recipe),
+        context.settings.recipes,
         data.groups.codes.astype(int) if data.groups else None,
     )
     y, classes, decisions = data.labels.codes.astype(int), data.labels.names, context.options(DecisionOptions)
@@ -77,7 +77,7 @@ def make_plan(context: Context) -> Plan:
         errors.append(SettingError("NumberVector", cause, f"Give a row from 1 to {data.row_numbers[-1]}."))
     raise_all(list({str(error): error for error in errors}.values()))
 
-    effective, notes = _effective(study) | {"GroupColumn": data.group_name}, []
+    effective, notes = _effective(study) | {"GroupColumn": next(iter(data.group_names), None)}, []
     if job == "2_1" and given.scheme == "kfold":
         given = replace(given, scheme=None)
         effective["Folds"] = UNUSED
@@ -95,22 +95,22 @@ def make_plan(context: Context) -> Plan:
             )
     runs = len(folds) * (1 + checks.permutations) if folds and job == "2_2" else 1
     plan = Plan(data, study, options, folds, checks, runs, effective, [*data.notes, *notes])
-    if plan.fits * max(recipe.loops for recipe in recipes) > MOST_FITS:
-        cause = f"The run would train more than {MOST_FITS:,} networks or other models, which is the limit."
-        raise SettingError(
-            "Loop", cause, "Use Validation=kfold, or fewer loops, alternatives or Permutations."
-        )
+    raise_all([e for r in recipes for e in load_method(r.method).check(r, _outline(plan, r))][:1])
+    effective |= as_alternatives(
+        item for r in recipes for item in load_method(r.method).effective(r, _outline(plan, r)).items()
+    )
     return plan
 
 
-def _widths(study: Study, recipe: Recipe) -> list[int]:
-    """The input counts that NetStructure may name, the likeliest first."""
-    return [min(recipe.max_features or study.width, study.width), study.width, len(study.features)]
+def _outline(plan: Plan, recipe: Recipe) -> Outline:
+    study = plan.study
+    shape = Shape(len(study.y), min(recipe.max_features or study.width, study.width), study.classes)
+    return Outline(
+        shape, len(study.features), study.width, plan.data.source.name, plan.fits, plan.checks.permutations
+    )
 
 
 def _mismatches(study: Study, data: Dataset, checks: CheckOptions) -> list[InputError]:
-    from nvclass.methods.network import layer_sizes
-
     errors: list[InputError] = []
     for recipe in study.recipes:
         if isinstance(recipe.priors, tuple) and len(recipe.priors) != study.classes:
@@ -118,42 +118,17 @@ def _mismatches(study: Study, data: Dataset, checks: CheckOptions) -> list[Input
             errors.append(
                 SettingError("Priors", cause, f"Give one for each of {listed(data.layout.classes)}.")
             )
-        if recipe.method != "network":
-            continue
-        widths = _widths(study, recipe)
-        if recipe.structure and recipe.structure[0] not in ("auto", *widths):
-            found = counted(len(study.features), "feature")
-            found += f" ({study.width} inputs, with categories as 0/1 columns)" * (
-                study.width != len(study.features)
-            )
-            cause = f"NetStructure has {recipe.structure[0]} inputs, but {data.source.name} has {found}."
-            errors.append(SettingError("NetStructure", cause, f"Make its first number {widths[0]}, or auto."))
-        try:
-            layer_sizes(recipe, widths[0], study.classes)
-        except InputError as error:
-            errors.append(error)
-    hard = [recipe.cost == "hard" for recipe in study.recipes]
-    if all(hard) and (all(recipe.method == "logistic" for recipe in study.recipes) or checks.permutations):
-        cause = (
-            "Cost=hard is for Method=margin without Permutations: shuffled labels have no separating plane."
+        shape = Shape(len(study.y), min(recipe.max_features or study.width, study.width), study.classes)
+        errors += load_method(recipe.method).check(
+            recipe, Outline(shape, len(study.features), study.width, data.source.name)
         )
-        errors.append(SettingError("Cost", cause, "Give a number, such as Cost=1."))
     return errors
 
 
 def _effective(study: Study) -> dict[str, Any]:
-    from nvclass.methods.network import layer_sizes
-
     effective: dict[str, Any] = {}
-    shapes: dict[Any, None] = {}
-    for recipe in (recipe for recipe in study.recipes if recipe.method == "network"):
-        sizes = layer_sizes(recipe, _widths(study, recipe)[0], study.classes)
-        fixed = recipe.select == "none" or (recipe.max_features and not recipe.min_correlation)
-        shapes[sizes if fixed else recipe.structure and ("auto", *sizes[1:])] = None
-    if shapes:
-        effective["NetStructure"] = next(iter(shapes)) if len(shapes) == 1 else "|".join(map(show, shapes))
     if not study.nested:
         effective["InnerFolds"] = UNUSED
-    if not any(recipe.select == "correlation" or recipe.method == "hierarchy" for recipe in study.recipes):
+    if not any(recipe.select == "correlation" for recipe in study.recipes):
         effective["MinCorrelation"] = UNUSED
     return effective | {"NDATA": len(study.features), "NPATTERN": len(study.y)}

@@ -81,7 +81,7 @@ def _load(context: Context) -> tuple[Dataset, Dataset | None, Folds]:
 def _effective(data: Dataset, folds: Folds) -> dict[str, Any]:
     count = len(folds) // folds.repeats if folds.scheme == "kfold" else UNUSED
     return {
-        "GroupColumn": data.group_name,
+        "GroupColumn": next(iter(data.group_names), None),
         "Validation": folds.scheme,
         "Folds": count,
         "Repeats": UNUSED if count is UNUSED else folds.repeats,

@@ -5,27 +5,28 @@ import numpy as np
 from nvclass.data import Dataset
 from nvclass.io.model import SavedModel
 from nvclass.jobs.outcome import Outcome
-from nvclass.keys import keys_of, show
-from nvclass.methods import METHODS
+from nvclass.keys import show
+from nvclass.methods import load_method
 from nvclass.report.classification.answers import Answers
 from nvclass.report.classification.model import distances
 from nvclass.report.classification.vectors import VectorsView
 from nvclass.report.document import Facts, Section
 from nvclass.report.records import described
+from nvclass.seismic.columns import provenance
 from nvclass.validation.classifier import Classifier
 from nvclass.validation.training import Trained
 
 
 def as_model(trained: Trained, data: Dataset, min_confidence: float) -> SavedModel:
     recipe = trained.recipe
-    used = {key.name: getattr(recipe, field) for field, key in keys_of(recipe) if key.applies_to(recipe)}
+    used = {key.name: value for key, value in recipe.used()}
     header = {
         "method": recipe.method,
         "min_confidence": min_confidence,
         "settings": {name: show(value) for name, value in used.items() if value is not None},
         "training_rows": len(trained.rows),
         "training_sha256": data.source.sha256,
-    }
+    } | provenance(data)
     return SavedModel("classifier", data.layout, header, trained.classifier.arrays())
 
 
@@ -56,7 +57,7 @@ def apply(saved: SavedModel, data: Dataset) -> Outcome:
         view.conclusion(),
         lambda: [
             *view.sections(),
-            Section("The model", [f"The model is {METHODS[classifier.method].title}.", facts]),
+            Section("The model", [f"The model is {load_method(classifier.method).title}.", facts]),
         ],
         lambda: {"data": described(data, classes)} | view.json(),
         answers.columns(),

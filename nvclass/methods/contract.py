@@ -1,13 +1,14 @@
-"""What a classifier is given and what it returns."""
+"""What a method is given and what it returns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from nvclass import progress
 from nvclass.data import Array, Arrays, rows_of
+from nvclass.errors import InputError
 from nvclass.methods.recipe import Recipe
 
 NEVER = -1e300  # The logit of a class that had no training rows.
@@ -17,25 +18,27 @@ NEVER = -1e300  # The logit of a class that had no training rows.
 class Problem:
     """One fit. It keeps every row of the table in place, so that fits can share a pattern order.
 
-    Held-out rows are blanked (`x` 0, `y` -1), so a method cannot leak them. A class may have no
-    training row; it must then never be predicted.
+    Rows outside `train` are blank (`x` 0; `y` -1 for classes, 0 for a response), so a method cannot leak
+    them. A class may have no training row; it must then never be predicted.
     """
 
-    x: Array  # (rows, inputs) float64, finite, already prepared for this fold.
-    y: Array  # (rows,) class numbers.
-    classes: int
+    x: Array  # (rows, inputs) float64, prepared for this fold. Finite, unless the method `keeps_gaps`.
+    y: Array  # (rows,) class numbers, or the response in the file's units.
+    train: Array  # (rows,) True for a training row.
+    classes: int  # 0 for a response.
     recipe: Recipe
-    seed: int
-    names: tuple[str, ...]  # Of the inputs, for notes.
+    seed: int = 0
+    names: tuple[str, ...] = ()  # Of the inputs, for notes.
     groups: Array | None = None  # A method's own inner folds must keep these whole.
+    numeric: Array | None = None  # (inputs,) False for a category's 0/1 column. None: all are numbers.
 
     @property
-    def train(self) -> Array:
-        return self.y >= 0
+    def options(self) -> Any:
+        return self.recipe.options
 
     @property
     def training(self) -> tuple[Array, Array]:
-        """A copy of the training rows' inputs, and their classes."""
+        """A copy of the training rows' inputs, and their classes or responses."""
         train = self.train
         return rows_of(self.x, train), self.y[train]
 
@@ -50,7 +53,7 @@ class Problem:
     @property
     def weights(self) -> Array:
         """A weight a row that gives each class its prior: mean 1 over training rows, 0 when held out."""
-        if self.recipe.priors == "data":
+        if self.recipe.priors == "data" or not self.classes:
             return self.train.astype(float)
         counts = self.counts
         return np.append(self.priors * counts.sum() / np.maximum(counts, 1), 0.0)[self.y]
@@ -64,7 +67,7 @@ def class_priors(priors: str | tuple[float, ...], counts: Array) -> Array:
 
 @dataclass(frozen=True)
 class Fitted:
-    arrays: Arrays  # All that `score` needs; saved in the model file. Numbers only.
+    arrays: Arrays  # All that `score` or `predict` needs; saved in the model file. Numbers only.
     trace: Arrays = field(default_factory=dict)  # Small facts about training, kept from every fold.
     notes: tuple[str, ...] = ()  # Cautions for the user; equal ones from different folds are merged.
 
@@ -89,30 +92,77 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class Estimates:
+    """A method's answers for a response. Every array has a leading axis of rows.
+
+    The extra `spread`, if given, is proportional to each row's expected error, and shapes its interval.
+    """
+
+    value: Array
+    extras: Arrays = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Shape:
     rows: int
     inputs: int
-    classes: int
+    classes: int  # 0 for a response.
 
 
-class Method(Protocol):
-    """A module in this package. Importing it, and `score`, must load neither numba nor scikit-learn.
+@dataclass(frozen=True)
+class Outline:
+    """What is known of a run before anything is fitted."""
 
-    A method that uses Bayes' rule and ignores the inputs' units may also have `leave_one_out(problem)`:
-    each row's log-likelihood under each class fitted without that row, or NaN where it must be refitted.
+    shape: Shape  # `inputs` is the most that selection can leave.
+    features: int
+    encoded: int  # Columns, with categories as 0/1 columns.
+    table: str  # Its name, for messages.
+    fits: int = 1
+    permutations: int = 0
+
+
+class Updater(Protocol):
+    def without(self, rows: Array) -> Fitted | None:
+        """The fit that the other rows would give, or None if it must be made afresh."""
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class Method:
+    """A module's `METHOD`. Importing the module, `score` and `predict` load neither numba nor scikit-learn.
+
+    A method classifies if it has `score`, and predicts a response if it has `predict`.
     """
 
-    def fit(self, problems: Sequence[Problem]) -> list[Fitted]:
-        """Problems share their row count and method, and may differ in all else.
+    title: str  # Completes "classified with ...".
+    # Problems share their row count and method, and may differ in all else. Each result depends on its
+    # own problem only, never on what else is in the batch.
+    fit: Callable[[Sequence[Problem]], list[Fitted]]
+    seconds: Callable[[Recipe, Shape], float]  # One fit on one core, to size blocks and warn of long runs.
+    score: Callable[[Arrays, Array], Scores] | None = None  # For prepared rows, each on its own.
+    predict: Callable[[Arrays, Array], Estimates] | None = None
 
-        Each result depends on its own problem only, never on what else is in the batch.
-        """
+    options: type = NoOptions  # A frozen dataclass of the method's own keys.
+    check: Callable[[Recipe, Outline], Iterable[InputError]] = lambda recipe, outline: ()
+    effective: Callable[[Recipe, Outline], dict[str, Any]] = lambda recipe, outline: {}  # Set by the data.
+    describe: Callable[[Recipe, Shape], str] | None = None  # A fuller title.
 
-    def score(self, arrays: Arrays, x: Array) -> Scores:
-        """Answers for prepared rows, each independent of the other rows."""
+    weights_rows: bool = True  # False: Priors enter Bayes' rule, and training is unchanged.
+    drops_level: bool = False  # Leave out the 0/1 column that a category's other columns imply.
+    scaled: bool = True  # False: Scaling does not apply, and inputs keep the file's units.
+    keeps_gaps: bool = False  # True: missing cells reach the method as NaN.
+    batch: int = 1  # Fits that train faster together than apart.
+    shows_model: bool = False  # True: cross-validation also reports the model fitted on all rows.
+    is_linear: Callable[[Recipe], bool] = lambda recipe: False  # Its arrays are those of `linear`.
 
-    def seconds(self, recipe: Recipe, shape: Shape) -> float:
-        """A rough one-core time for one fit, to size blocks and warn of long runs."""
+    # Fast paths, given all rows, for methods that scaling does not affect. `leave_one_out` gives each row's
+    # log-likelihood under each class fitted without that row, or NaN where it must be refitted.
+    leave_one_out: Callable[[Problem], Array] | None = None
+    updater: Callable[[Problem], Updater] | None = None
 
 
 def one_at_a_time(fit_one: Callable[[Problem], Fitted]) -> Callable[[Sequence[Problem]], list[Fitted]]:

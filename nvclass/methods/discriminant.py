@@ -6,12 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.keys import choice, either, key, number
 from nvclass.methods.contract import NEVER, Problem
 from nvclass.methods.covariance import SINGULAR, Covariance, estimate
 from nvclass.prepare.scaling import mean_and_deviation, varying
 from nvclass.prepare.selection import class_means
 
 FLAT = 1e-3  # The deviation assumed within classes, beside 1 overall, where the rows show none.
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Options:
+    shrinkage: float | str = key(
+        "Shrinkage", either(number(0, 1), choice("auto")), 0.0,
+        "Pull the covariance toward its diagonal: 0 not at all, 1 fully.")
+# fmt: on
 
 
 @dataclass(frozen=True)

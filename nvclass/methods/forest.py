@@ -1,16 +1,25 @@
 """A random forest (Breiman 2001): scikit-learn's trees, each grown in full on a bootstrap sample."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from nvclass import progress
 from nvclass.data import Array, Arrays
+from nvclass.keys import integer, key
 from nvclass.methods import trees
-from nvclass.methods.contract import Fitted, Problem, Scores, Shape, one_at_a_time
+from nvclass.methods.contract import Fitted, Method, Problem, Scores, Shape, one_at_a_time
 from nvclass.methods.recipe import Recipe
 
 FEW_CLASSES = 6
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Options:
+    trees: int = key("Trees", integer(1, 10_000), 200, "Trees in the forest.")
+# fmt: on
 
 
 def _fit_one(problem: Problem) -> Fitted:
@@ -32,8 +41,8 @@ def _fit_one(problem: Problem) -> Fitted:
     chances = weights / weights.sum()
     grown, importance = [], np.zeros(x.shape[1])
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        for done in range(problem.recipe.trees):
-            progress.pulse(done / problem.recipe.trees)
+        for done in range(problem.options.trees):
+            progress.pulse(done / problem.options.trees)
             draws = rng.multinomial(len(y), chances).astype(float)
             tree = solver.fit(z, target, sample_weight=draws, check_input=False).tree_
             right = tree.children_right.copy()
@@ -55,4 +64,7 @@ def score(arrays: Arrays, x: Array) -> Scores:
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
     splitting = 4e-9 * shape.rows * math.log2(shape.rows + 1) ** 2 * math.sqrt(shape.inputs) / 3
-    return recipe.trees * (1.2e-4 + splitting)
+    return recipe.options.trees * (1.2e-4 + splitting)
+
+
+METHOD = Method("a random forest", fit, seconds, score, options=Options)

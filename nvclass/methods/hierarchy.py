@@ -11,7 +11,7 @@ import numpy as np
 from nvclass.clustering.rows import canonical_order, snapped
 from nvclass.clustering.summaries import Summaries
 from nvclass.data import Array, Arrays, prefixed
-from nvclass.methods.contract import Fitted, Problem, Scores, Shape, one_at_a_time
+from nvclass.methods.contract import Fitted, Method, Problem, Scores, Shape, one_at_a_time
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.scaling import mean_and_deviation
 from nvclass.prepare.selection import class_correlations
@@ -134,3 +134,13 @@ def score(arrays: Arrays, x: Array) -> Scores:
 def seconds(recipe: Recipe, shape: Shape) -> float:
     trees = shape.classes * (shape.classes + 1) / 2 - 2
     return max(trees, 1) * (1e-3 + 3e-8 * min(shape.rows, PRECLUSTERS) ** 2 + 1e-6 * shape.rows)
+
+
+METHOD = Method(
+    "a hierarchy of two-step clusterings",
+    fit,
+    seconds,
+    score,
+    effective=lambda recipe, outline: {"MinCorrelation": recipe.min_correlation},
+    shows_model=True,
+)

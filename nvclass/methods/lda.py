@@ -3,19 +3,17 @@
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.methods.contract import Fitted, Problem, Shape, one_at_a_time
+from nvclass.methods.contract import Fitted, Method, Problem, Shape, one_at_a_time
 from nvclass.methods.covariance import without_each
-from nvclass.methods.discriminant import Frame, log_priors, singular_note
+from nvclass.methods.discriminant import Frame, Options, log_priors, singular_note
 from nvclass.methods.linear import score
 from nvclass.methods.recipe import Recipe
-
-__all__ = ["fit", "leave_one_out", "score", "seconds"]
 
 
 @one_at_a_time
 def fit(problem: Problem) -> Fitted:
     frame = Frame.of(problem)
-    covariance = frame.pooled(problem.recipe.shrinkage)
+    covariance = frame.pooled(problem.options.shrinkage)
     slopes = covariance.solve(frame.means)
     weights, centre = np.zeros((problem.x.shape[1], problem.classes)), np.zeros(problem.x.shape[1])
     weights[frame.columns], centre[frame.columns] = (slopes / frame.unit).T, frame.centre
@@ -28,7 +26,7 @@ def fit(problem: Problem) -> Fitted:
 
 
 def leave_one_out(problem: Problem) -> Array:
-    frame, shrinkage = Frame.of(problem), problem.recipe.shrinkage
+    frame, shrinkage = Frame.of(problem), problem.options.shrinkage
     likelihood = np.full((len(frame.y), problem.classes), np.nan)
     if not 0 < len(frame.columns) < frame.freedom - 1 or frame.pooled(shrinkage).forced:
         return likelihood
@@ -47,3 +45,17 @@ def leave_one_out(problem: Problem) -> Array:
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
     return 2e-4 + shape.rows * shape.inputs * (1e-8 + 3e-10 * min(shape.rows, shape.inputs))
+
+
+METHOD = Method(
+    "linear discriminant analysis",
+    fit,
+    seconds,
+    score,
+    options=Options,
+    weights_rows=False,
+    drops_level=True,
+    shows_model=True,
+    is_linear=lambda recipe: True,
+    leave_one_out=leave_one_out,
+)

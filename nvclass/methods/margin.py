@@ -3,6 +3,8 @@
 A boundary's value is positive toward the pair's second class, and ±1 at the edges of its margin.
 """
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -10,14 +12,28 @@ import numpy as np
 
 from nvclass.data import Array, Arrays
 from nvclass.errors import SettingError
+from nvclass.keys import POSITIVE, choice, either, key, show
 from nvclass.methods import linear
-from nvclass.methods.contract import NEVER, Fitted, Problem, Scores, Shape, one_at_a_time
+from nvclass.methods.contract import NEVER, Fitted, Method, Outline, Problem, Scores, Shape, one_at_a_time
 from nvclass.methods.recipe import Recipe
 from nvclass.methods.solver import UNFINISHED, Training, solve
 
 HARD_RBF_COST = 1e7
 GRAM_ROWS = 2000  # Up to here BLAS makes the whole kernel matrix faster than the solver makes its part.
 TOLERANCE = 1e-3
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Options:
+    cost: float | str = key(
+        "Cost", either(POSITIVE, choice("hard")), 1.0,
+        "Price of a training error; larger fits closer. hard: allow none.")
+    kernel: str = key("Kernel", choice("linear", "rbf"), "linear", "Boundary shape.")
+    gamma: float | str = key(
+        "Gamma", either(POSITIVE, choice("auto")), "auto",
+        "Narrowness of the RBF kernel. auto: 1 / the features' total variance.", kernel=("rbf",))
+# fmt: on
 
 
 @one_at_a_time
@@ -27,17 +43,19 @@ def fit(problem: Problem) -> Fitted:
     recipe, data = problem.recipe, Training.of(problem)
     pairs = np.array(list(combinations(range(len(data.present)), 2)))
     gamma = None
-    if recipe.kernel == "rbf":
+    if recipe.options.kernel == "rbf":
         automatic = 1 / (float(data.z.var(axis=0).sum()) or 1.0)
-        gamma = automatic if isinstance(recipe.gamma, str) else data.per_square_unit(recipe.gamma)
-    if hard := isinstance(recipe.cost, str):
+        gamma = (
+            automatic if isinstance(recipe.options.gamma, str) else data.per_square_unit(recipe.options.gamma)
+        )
+    if hard := isinstance(recipe.options.cost, str):
         cost = HARD_RBF_COST if gamma else max(_sufficient_cost(data, pair) for pair in pairs)
     else:
-        cost = float(recipe.cost) if gamma else data.per_square_unit(float(recipe.cost))
+        cost = float(recipe.options.cost) if gamma else data.per_square_unit(float(recipe.options.cost))
     whole = len(data.z) <= GRAM_ROWS
     model = SVC(
         C=cost,
-        kernel="precomputed" if whole else recipe.kernel,
+        kernel="precomputed" if whole else recipe.options.kernel,
         gamma=gamma or 1.0,
         tol=1e-6 if hard else TOLERANCE,
         max_iter=max(2_000_000, 200 * len(data.z)),
@@ -147,4 +165,27 @@ def score(arrays: Arrays, x: Array) -> Scores:
 
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
-    return 6e-4 + shape.rows**2 * (1.5e-8 + 2e-10 * shape.inputs) * (1 + (recipe.kernel == "linear"))
+    return 6e-4 + shape.rows**2 * (1.5e-8 + 2e-10 * shape.inputs) * (1 + (recipe.options.kernel == "linear"))
+
+
+def check(recipe: Recipe, outline: Outline) -> Iterator[SettingError]:
+    if recipe.options.cost == "hard" and outline.permutations:
+        cause = "Cost=hard cannot go with Permutations: shuffled labels have no separating plane."
+        yield SettingError("Cost", cause, "Give a number, such as Cost=1.")
+
+
+def describe(recipe: Recipe, shape: Shape) -> str:
+    return f"{METHOD.title} ({recipe.options.kernel} kernel, cost {show(recipe.options.cost)})"
+
+
+METHOD = Method(
+    "a maximum-margin classifier",
+    fit,
+    seconds,
+    score,
+    options=Options,
+    check=check,
+    describe=describe,
+    shows_model=True,
+    is_linear=lambda recipe: recipe.options.kernel == "linear",
+)

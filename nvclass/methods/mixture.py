@@ -1,15 +1,17 @@
 """A Gaussian mixture for each class, chosen by BIC, and Bayes' rule (Fraley and Raftery 2002)."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nvclass.clustering.gaussians import Gaussians, posterior
-from nvclass.clustering.options import MODELS, ONE_COLUMN_MODELS, ClusterOptions
+from nvclass.clustering.options import CLUSTERS, COVARIANCE, MODELS, ONE_COLUMN_MODELS, ClusterOptions
 from nvclass.clustering.rows import canonical_order
 from nvclass.data import Array, Arrays
 from nvclass.execution.executor import Executor
-from nvclass.methods.contract import NEVER, Fitted, Problem, Scores, Shape, one_at_a_time
+from nvclass.keys import FLAG, key
+from nvclass.methods.contract import NEVER, Fitted, Method, Problem, Scores, Shape, one_at_a_time
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.scaling import mean_and_deviation, varying
 
@@ -20,6 +22,21 @@ MODEL_NAMES = MODELS + ONE_COLUMN_MODELS
 MOST_COMPONENTS = 3
 ROWS_FOR_EACH = 10
 TOLERANCE = 1e-6
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Options:
+    clusters: range | str = key(
+        "Clusters", CLUSTERS, "auto",
+        "Gaussian components for each class, or a range for BIC to choose from. auto: 1..3, with at "
+        "least 10 rows for each.")
+    covariance: str | tuple[str, ...] = key(
+        "Covariance", COVARIANCE, "auto",
+        "The covariance models for BIC to choose from, by mclust's names. auto: all.")
+    regularize: bool = key(
+        "Regularize", FLAG, False, "Put a weak conjugate prior on the covariances.")
+# fmt: on
 
 
 def _fit_one(problem: Problem) -> Fitted:
@@ -45,7 +62,7 @@ def _fit_one(problem: Problem) -> Fitted:
         arrays |= fit.mixture.arrays(f"class{label}_")
         trace["components"][label], trace["model"][label] = fit.clusters, MODEL_NAMES.index(fit.model)
         trace["regularized"][label] = regularized
-        if regularized and not problem.recipe.regularize:
+        if regularized and not problem.options.regularize:
             notes.add("A class had too few rows or too little spread for its mixture, and was regularised.")
         if fit.clusters < counts[0]:
             notes.add("A class had too few different rows for Clusters, and was given fewer components.")
@@ -53,8 +70,8 @@ def _fit_one(problem: Problem) -> Fitted:
 
 
 def _component_counts(recipe: Recipe, rows: int) -> range:
-    if isinstance(recipe.clusters, range):
-        return recipe.clusters
+    if isinstance(recipe.options.clusters, range):
+        return recipe.options.clusters
     return range(1, min(max(rows // ROWS_FOR_EACH, 1), MOST_COMPONENTS) + 1)
 
 
@@ -64,13 +81,13 @@ def _fit_class(
     """The best mixture, and whether it has a prior. Every class must get one, however few its rows."""
     from nvclass.clustering.search import Search
 
-    options = ClusterOptions(covariance=problem.recipe.covariance, tolerance=TOLERANCE)
+    options = ClusterOptions(covariance=problem.options.covariance, tolerance=TOLERANCE)
 
     def search(counts: range, prior: Array | None) -> list["Fit"]:
         return Search.over(rows, options, False, floor, prior).run(counts, problem.seed, Executor())
 
     # A column that is constant in the class would leave it nothing but the spherical models.
-    plain = not problem.recipe.regularize and (rows.var(axis=0) > floor / 2).all()
+    plain = not problem.options.regularize and (rows.var(axis=0) > floor / 2).all()
     if plain and (fits := search(counts, None)):
         return fits[0], False
     return (search(counts, pooled) or search(range(1, counts[0]), pooled))[0], True
@@ -92,7 +109,19 @@ def score(arrays: Arrays, x: Array) -> Scores:
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
     counts = _component_counts(recipe, shape.rows // shape.classes)
-    models = len(MODELS if recipe.covariance == "auto" else np.atleast_1d(recipe.covariance))
+    models = len(MODELS if recipe.options.covariance == "auto" else np.atleast_1d(recipe.options.covariance))
     components = models * sum(counts)
     work = (shape.rows + 10 * shape.classes * shape.inputs) * (shape.inputs + 4) ** 2
     return 1e-3 + components * (3e-5 * shape.classes + 2e-9 * work)
+
+
+METHOD = Method(
+    "a Gaussian mixture for each class",
+    fit,
+    seconds,
+    score,
+    options=Options,
+    weights_rows=False,
+    drops_level=True,
+    shows_model=True,
+)

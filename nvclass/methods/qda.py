@@ -4,9 +4,9 @@ import numpy as np
 
 from nvclass.data import Array, Arrays, rows_of
 from nvclass.methods import lda
-from nvclass.methods.contract import Fitted, Problem, Scores, Shape, one_at_a_time
+from nvclass.methods.contract import Fitted, Method, Problem, Scores, Shape, one_at_a_time
 from nvclass.methods.covariance import Covariance, estimate, without_each
-from nvclass.methods.discriminant import FLAT, Frame, log_priors, singular_note
+from nvclass.methods.discriminant import FLAT, Frame, Options, log_priors, singular_note
 from nvclass.methods.recipe import Recipe
 
 
@@ -26,7 +26,7 @@ def _log_density(covariance: Covariance, offsets: Array) -> Array:
 @one_at_a_time
 def fit(problem: Problem) -> Fitted:
     frame = Frame.of(problem)
-    covariances = _covariances(frame, problem.recipe.shrinkage)
+    covariances = _covariances(frame, problem.options.shrinkage)
     arrays = {"columns": frame.columns, "centre": frame.centre, "unit": frame.unit, "means": frame.means}
     arrays["log_priors"] = log_priors(problem.priors)
     for label, covariance in enumerate(covariances):
@@ -48,7 +48,7 @@ def score(arrays: Arrays, x: Array) -> Scores:
 
 
 def leave_one_out(problem: Problem) -> Array:
-    frame, shrinkage = Frame.of(problem), problem.recipe.shrinkage
+    frame, shrinkage = Frame.of(problem), problem.options.shrinkage
     covariances = _covariances(frame, shrinkage)
     # A column that is flat in a class borrows the pooled deviation, which every row changes.
     flat = any(
@@ -77,3 +77,16 @@ def leave_one_out(problem: Problem) -> Array:
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
     return lda.seconds(recipe, shape) + shape.classes * (1e-4 + 2e-9 * min(shape.rows, shape.inputs) ** 3)
+
+
+METHOD = Method(
+    "quadratic discriminant analysis",
+    fit,
+    seconds,
+    score,
+    options=Options,
+    weights_rows=False,
+    drops_level=True,
+    shows_model=True,
+    leave_one_out=leave_one_out,
+)

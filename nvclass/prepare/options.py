@@ -20,6 +20,11 @@ class PrepareOptions:
         "log: logarithm of each positive column. power: Box-Cox fitted to each column, "
         "or Yeo-Johnson where values are not all positive.",
     )  # fmt: skip
+    spectral: str = key(
+        "Spectral", choice("none", "snv", "derivative", "both"), "none",
+        "For spectra, with the numeric features in order. snv: give each row mean 0 and deviation 1. "
+        "derivative: each row's Savitzky-Golay first derivative. both: one after the other.",
+    )  # fmt: skip
     select: str = key(
         "Select", choice("none", "forward", "correlation"), "none",
         "Choose features inside each fold. forward: by Mahalanobis distance (Wilks' lambda). "

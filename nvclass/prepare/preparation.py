@@ -10,6 +10,7 @@ from nvclass.data import Array, Arrays, Feature, prefixed
 from nvclass.prepare.options import PrepareOptions
 from nvclass.prepare.scaling import fit_scaling, varying
 from nvclass.prepare.selection import select
+from nvclass.prepare.spectra import STEPS, apply_spectral
 from nvclass.prepare.transforms import Transform, fit_transform
 
 LARGEST = np.finfo(float).max
@@ -29,14 +30,20 @@ class Preparation:
     reach: Array  # 0 for a column that was constant in training, so that it can have no effect.
     path: Array  # The selection's statistics, a row for each chosen column.
     transform: Transform | None = None
+    spectral: str = "none"
+    keeps_gaps: bool = False
 
     def apply(self, x: Array) -> Array:
-        """Finite inputs for these rows."""
+        """The inputs for these rows: finite, but for the gaps that are to be kept."""
         with np.errstate(over="ignore"):
             encoded = encode(x, self.source, self.level)
-            np.copyto(encoded, self.fill, where=np.isnan(encoded))
+            gaps = np.isnan(encoded)
+            np.copyto(encoded, self.fill, where=gaps)
+            _apply_spectral(self.spectral, encoded, self.level)
             if self.transform:
                 self.transform.apply(encoded)
+            if self.keeps_gaps:
+                encoded[gaps] = np.nan
             if len(self.path):
                 encoded = encoded[:, self.chosen]
             encoded -= self.centre
@@ -52,6 +59,7 @@ class Preparation:
 
     def arrays(self) -> Arrays:
         own = {name: value for name, value in vars(self).items() if name != "transform"}
+        own["spectral"] = STEPS.index(self.spectral)
         bent = vars(self.transform) if self.transform else {}
         return own | prefixed("transform_", bent)
 
@@ -60,7 +68,12 @@ class Preparation:
         transform = None
         if "transform_power" in arrays:
             transform = Transform(*(arrays[f"transform_{field.name}"] for field in fields(Transform)))
-        return cls(**{field.name: arrays[field.name] for field in fields(cls)[:-1]}, transform=transform)
+        return cls(
+            **{field.name: arrays[field.name] for field in fields(cls)[:-3]},
+            transform=transform,
+            spectral=STEPS[int(arrays.get("spectral", 0))],
+            keeps_gaps=bool(arrays.get("keeps_gaps", False)),
+        )
 
 
 def encoded_columns(features: Sequence[Feature], drop_first: bool = False) -> tuple[Array, Array]:
@@ -99,6 +112,7 @@ def fit_preparation(
     y: Array | None = None,
     drop_first: bool = False,
     complete: bool = False,
+    keeps_gaps: bool = False,
 ) -> Preparation:
     """`x` holds training rows only. `drop_first` leaves out the 0/1 column that the others imply.
 
@@ -107,6 +121,7 @@ def fit_preparation(
     source, level = encoded_columns(features, drop_first)
     encoded, numeric = encode(x, source, level), level < 0
     fill = np.zeros(len(source)) if complete else _impute(encoded, numeric)
+    _apply_spectral(options.spectral, encoded, level)
     transform = None
     if options.transform != "none":
         transform = fit_transform(options.transform, encoded, numeric)
@@ -122,7 +137,14 @@ def fit_preparation(
     scaled = numeric & varies & (spread > 0)
     centre, spread = np.where(scaled, centre, np.where(varies, 0, low)), np.where(scaled, spread, 1)
     reach = varies * (FARTHEST if options.scaling else LARGEST)
-    return Preparation(source, level, fill, chosen, centre, spread, reach, path, transform)
+    return Preparation(
+        source, level, fill, chosen, centre, spread, reach, path, transform, options.spectral, keeps_gaps
+    )
+
+
+def _apply_spectral(kind: str, encoded: Array, level: Array) -> None:
+    if kind != "none":
+        encoded[:, level < 0] = apply_spectral(kind, encoded[:, level < 0])
 
 
 def _impute(encoded: Array, numeric: Array) -> Array:

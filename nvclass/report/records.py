@@ -12,7 +12,14 @@ from nvclass.data import Coded, Column, Dataset
 def described(data: Dataset, classes: Sequence[str] | None = None) -> dict[str, Any]:
     """The JSON's `data`."""
     classes = data.layout.classes if classes is None else classes
-    return {"rows": len(data.x), "features": data.feature_names, "classes": classes}
+    return {
+        "rows": len(data.x),
+        "features": data.feature_names,
+        "classes": classes,
+        "label": data.label_name,
+        "groups": data.group_names,
+        "skipped": [vars(line) for line in data.skipped],
+    }
 
 
 def records(columns: Mapping[str, Column]) -> list[dict[str, Any]]:

@@ -70,3 +70,14 @@ class FeatureOptions:
     @property
     def split_hz(self) -> float:
         return self.split or math.sqrt(math.prod(self.span))
+
+
+# fmt: off
+@dataclass(frozen=True)
+class ArchiveOptions:
+    """Where the traces are. TYPE=1_1 reads these too."""
+
+    waveforms: Path | None = key("Waveforms", INPUT_FILE, None, "A folder, a pattern or an SDS root.")
+    inventory: Path | None = key(
+        "Inventory", INPUT_FILE, None, "Station metadata: a file, folder or pattern.")
+# fmt: on

@@ -1,19 +1,22 @@
 """From parsed text to checked options, with every mistake reported at once."""
 
+import glob
 import itertools
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from nvclass.errors import InputError, InputErrors, SettingError, raise_all
-from nvclass.keys import Key, keys_of, show, split_outside, unquote
+from nvclass.keys import Key, as_alternatives, keys_of, split_outside, unquote
+from nvclass.methods import load_method
 from nvclass.methods.recipe import Recipe
 from nvclass.settings.options import TYPES
 from nvclass.settings.parse import Entry, Parsed, parse_file, parse_mapping
-from nvclass.settings.schema import GROUPS, NEEDS, TOPICS, proper_name
+from nvclass.settings.schema import GROUPS, NEEDS, TOPICS, declarations, default_method, proper_name
 
 Group = TypeVar("Group")
 CANDIDATES = 10_000
@@ -25,19 +28,31 @@ class Settings:
     file: Path | None
     sha256: str
     entries: dict[str, Entry]
-    values: dict[str, tuple[Any, ...]]  # Each given key's alternatives.
+    values: dict[tuple[type, str], tuple[Any, ...]]  # Each given key's alternatives.
 
     @property
     def job(self) -> str:
-        return self.values["TYPE"][0]
+        return self.value("TYPE")
 
     def options(self, group: type[Group]) -> Group:
-        return self.candidates(group)[0]
+        return self._combinations(group)[0]
 
-    def candidates(self, group: Any) -> list[Any]:
-        """Each combination of the alternatives. Keys that do not apply keep their defaults."""
+    @cached_property
+    def recipes(self) -> list[Recipe]:
+        """Each combination of the alternatives."""
+        return [
+            replace(recipe, options=options)
+            for recipe in self._combinations(Recipe, method=(default_method(self.job),))
+            for options in self._combinations(load_method(recipe.method).options)
+        ]
+
+    def _combinations(self, group: Any, **defaults: tuple[Any, ...]) -> list[Any]:
+        """Keys that do not apply keep their defaults."""
         keys = dict(keys_of(group))
-        given = {field: self.values[key.name] for field, key in keys.items() if key.name in self.values}
+        given = {}
+        for field, key in keys.items():
+            if values := self.values.get((group, key.name), defaults.get(field)):
+                given[field] = values
         if "folds" in given and "scheme" in keys:
             given.setdefault("scheme", ("kfold",))
         found = []
@@ -47,16 +62,20 @@ class Settings:
             found.append(replace(options, **idle))
         return list(dict.fromkeys(found))
 
+    def value(self, name: str) -> Any:
+        """What a key was given, even if this run does not use it."""
+        return next((values[0] for (_, given), values in self.values.items() if given == name), None)
+
     def effective(self) -> dict[str, Any]:
         """Every key that this run uses, given or not. Alternatives are spelled as in a settings file."""
-        used = {}
+        used: list[tuple[Key, Any]] = []
         for group in GROUPS[self.job]:
-            candidates = self.candidates(group)
-            for field, key in keys_of(group):
-                values = list(dict.fromkeys(getattr(c, field) for c in candidates if key.applies_to(c)))
-                if values:
-                    used[key.name] = values[0] if len(values) == 1 else "|".join(map(show, values))
-        return used
+            if group is Recipe:
+                used += [pair for recipe in self.recipes for pair in recipe.used()]
+            else:
+                options: Any = self.options(group)
+                used += [(key, getattr(options, f)) for f, key in keys_of(group) if key.applies_to(options)]
+        return as_alternatives((key.name, value) for key, value in used)
 
     def locate(self, error: InputError) -> InputError:
         """Give a complaint about a key the place where that key was set."""
@@ -79,22 +98,23 @@ def load_settings(file: Path | None, *overrides: Parsed) -> Settings:
     job = next(
         (name for name in TYPES if "TYPE" in entries and unquote(entries["TYPE"].text).lower() == name), None
     )
-    values = {}
-    for name, entry in entries.items():
+    values: dict[tuple[type, str], tuple[Any, ...]] = {}
+    counts = []
+    for name, entry in sorted(entries.items(), key=lambda item: item[0] != "Method"):
         # A key that this job ignores is not checked, but without a job all are, to save the user a round.
-        groups = [g for g in (GROUPS[job] if job else TOPICS) if any(k.name == name for _, k in keys_of(g))]
+        declared = declarations(name, job, values.get((Recipe, "Method"), [default_method(job)]))
         try:
-            if groups and (job or len(groups) == 1):
-                key = next(key for _, key in keys_of(groups[0]) if key.name == name)
-                values[name] = _parse(key, entry, groups[0] is Recipe)
+            for group, key in declared if job or len(declared) == 1 else ():
+                values[group, name] = _parse(key, entry, group is Recipe or group not in TOPICS)
         except InputError as error:
             errors.append(error)
+        counts.append(max((len(values.get((group, name), "1")) for group, _ in declared), default=1))
     for name in NEEDS.get(job, ("PatternFile",)) if job else ("TYPE",):
         if name not in entries:
             cause = f"TYPE={job} needs {name}." if job else "TYPE is not set."
             remedy = f"Add a line {name}=..." if job else "Add a line such as TYPE=2_2."
             errors.append(InputError(cause, remedy, file))
-    if (count := math.prod(map(len, values.values()))) > CANDIDATES:
+    if (count := math.prod(counts)) > CANDIDATES:
         cause = f"The alternatives make {count:,} combinations, and the limit is {CANDIDATES:,}."
         errors.append(InputError(cause, "List fewer.", file))
     settings = Settings(file, sources[0].sha256, entries, values)
@@ -139,7 +159,7 @@ def _parse(key: Key, entry: Entry, alternatives: bool) -> tuple[Any, ...]:
         except ValueError:
             remedy = f"Give {key.kind.expects}."
             if "|" in text and not alternatives:
-                remedy += " Only a classifier's method, preparation and network keys take alternatives."
+                remedy += " Only the keys of the method and its preparation take alternatives."
             elif alternatives and text.startswith("[") and not key.kind.is_list:
                 remedy += " Separate alternatives with |."
             raise entry.error(f"{key.name} cannot be {text[:60]!r}.", remedy) from None
@@ -174,5 +194,7 @@ def _missing_inputs(settings: Settings) -> list[InputError]:
         settings.entries[name].error(f"{name} names {path}, and there is no such file.", remedy)
         for name, paths in named_files(groups, "input").items()
         for path in paths
-        if str(path) != "-" and not os.path.exists(path)
+        if str(path) != "-"
+        and not os.path.exists(path)
+        and not next(glob.iglob(str(path), recursive=True), None)
     ]

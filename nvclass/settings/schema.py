@@ -2,39 +2,41 @@
 
 import difflib
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from nvclass.clustering.options import ClusterOptions
 from nvclass.errors import InputError
-from nvclass.io.options import ColumnOptions, ReadOptions
+from nvclass.io.column_options import ColumnOptions
+from nvclass.io.options import ReadOptions
 from nvclass.keys import Key, keys_of, show
+from nvclass.methods import METHODS, load_method
 from nvclass.methods.recipe import Recipe
 from nvclass.regression.options import RegressOptions
-from nvclass.seismic.options import FeatureOptions
+from nvclass.seismic.options import ArchiveOptions, FeatureOptions
 from nvclass.settings.options import RunOptions
 from nvclass.validation.options import ApplyOptions, CheckOptions, DecisionOptions, FoldOptions
 
 _TABLE = (RunOptions, ReadOptions, ColumnOptions)
 GROUPS: dict[str, tuple[type, ...]] = {
-    "1_1": (RunOptions, ReadOptions, ApplyOptions),
+    "1_1": (RunOptions, ReadOptions, ApplyOptions, ArchiveOptions),
     "1_2": (*_TABLE, Recipe, DecisionOptions),
     "2_1": (*_TABLE, Recipe, DecisionOptions, FoldOptions),
     "2_2": (*_TABLE, Recipe, DecisionOptions, FoldOptions, CheckOptions),
     "screen": _TABLE,
     "cluster": (*_TABLE, ClusterOptions),
     "regress": (*_TABLE, RegressOptions, FoldOptions),
-    "features": (RunOptions, ReadOptions, FeatureOptions),
+    "features": (RunOptions, ReadOptions, FeatureOptions, ArchiveOptions),
 }
 NEEDS = {
     "1_1": ("NetworkFile", "TestVector"),
     "2_1": ("PatternFile", "NumberVector"),
-    "features": ("WaveformIndex",),
+    "features": (),
 }
 TOPICS: dict[type, str] = {
     RunOptions: "The run and its files",
     ReadOptions: "Reading tables",
     ColumnOptions: "Column roles",
-    Recipe: "Preparation and methods (these take alternatives: Eta=0.1|0.7)",
+    Recipe: "Preparation and method (these and the methods' keys take alternatives: Eta=0.1|0.7)",
     FoldOptions: "Folds",
     CheckOptions: "Further checks for TYPE=2_2",
     DecisionOptions: "Choices and decisions",
@@ -42,21 +44,49 @@ TOPICS: dict[type, str] = {
     ClusterOptions: "Clustering",
     RegressOptions: "Regression",
     FeatureOptions: "Waveform features",
+    ArchiveOptions: "Waveform archives",
 }
-NAMES = {
-    spelling.lower(): key.name
-    for group in TOPICS
-    for _, key in keys_of(group)
-    for spelling in (key.name, *key.aliases)
-}
+
+
+def default_method(job: str | None) -> str:
+    return Recipe.method
+
+
+def _topics() -> Iterator[tuple[type, str]]:
+    """The methods' keys come last, so that a method is imported only when it is needed."""
+    yield from TOPICS.items()
+    for name in METHODS:
+        yield load_method(name).options, f"Method={name}"
+
+
+def spellings() -> Iterator[tuple[str, str]]:
+    for group, _ in _topics():
+        for _, key in keys_of(group):
+            yield from ((spelling.lower(), key.name) for spelling in (key.name, *key.aliases))
 
 
 def proper_name(typed: str, file: str | None = None, line: int | None = None) -> str:
-    if name := NAMES.get(typed.lower()):
+    if name := next((name for spelling, name in spellings() if spelling == typed.lower()), None):
         return name
-    near = difflib.get_close_matches(typed.lower()[:60], NAMES, 1, 0.6)
-    remedy = f"Did you mean {NAMES[near[0]]}?" if near else "`nvclass keys` lists the keys."
+    names = dict(spellings())
+    near = difflib.get_close_matches(typed.lower()[:60], names, 1, 0.6)
+    remedy = f"Did you mean {names[near[0]]}?" if near else "`nvclass keys` lists the keys."
     raise InputError(f"{typed[:60]!r} is not a key.", remedy, file, line)
+
+
+def declarations(name: str, job: str | None, methods: Sequence[str]) -> list[tuple[type, Key]]:
+    """Where a job finds this key: among its own groups, or else its methods', or else any method's."""
+
+    def within(groups: Iterable[type]) -> list[tuple[type, Key]]:
+        return [(group, key) for group in groups for _, key in keys_of(group) if key.name == name]
+
+    if job is None:
+        return within(dict(_topics()))
+    found = within(GROUPS[job])
+    if not found and Recipe in GROUPS[job]:
+        found = within(load_method(method).options for method in methods)
+        found = found or within(load_method(method).options for method in METHODS)
+    return found
 
 
 def describe_key(key: Key, group: type) -> str:
@@ -72,10 +102,13 @@ def describe_key(key: Key, group: type) -> str:
 def reference(name: str | None = None) -> Iterator[str]:
     """Lines of the settings reference, for one key or all. They are also valid Markdown."""
     wanted = name and proper_name(name)
-    for group, topic in TOPICS.items():
+    topics: dict[type, list[str]] = {}
+    for group, topic in _topics():
+        topics.setdefault(group, []).append(topic)
+    for group, titles in topics.items():
         keys = [key for _, key in keys_of(group) if wanted in (None, key.name)]
         if keys:
-            yield f"## {topic}\n"
+            yield f"## {' and '.join(titles)}\n"
             for key in keys:
                 text = f"- `{key.name}`: {describe_key(key, group)}"
                 yield textwrap.fill(text, 100, subsequent_indent="  ", break_on_hyphens=False)

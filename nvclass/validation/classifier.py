@@ -39,7 +39,7 @@ class Classifier:
                 only = np.full(len(inputs), self.fitted.arrays[ONLY_CLASS])
                 scores = Scores.most_probable(self._marks(only).astype(float))
             else:
-                scores = load_method(self.method).score(self.fitted.arrays, inputs)
+                scores = load_method(self.method).score(self.fitted.arrays, inputs)  # type: ignore[misc]
             novelty = {"strangeness": strangeness(self.novelty, inputs)} if self.novelty else {}
         if not np.isfinite(scores.probability).all():
             raise RunError("A vector is too large to classify. Check its values, or train with Scaling=Yes.")

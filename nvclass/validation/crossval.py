@@ -10,7 +10,7 @@ import numpy as np
 from nvclass.data import Array, Arrays
 from nvclass.errors import NvclassError
 from nvclass.execution.executor import Executor
-from nvclass.methods import METHODS, load_method
+from nvclass.methods import load_method
 from nvclass.methods.contract import Scores, class_priors
 from nvclass.methods.discriminant import log_priors
 from nvclass.validation.classifier import Classifier, joined, taken
@@ -99,7 +99,7 @@ def can_update(study: Study, folds: Folds) -> bool:
     return (
         (folds.scheme, recipe.transform, recipe.select) == ("loo", "none", "none")
         and not (study.nested or study.decisions.novelty or study.groups is not None)
-        and hasattr(load_method(recipe.method), "leave_one_out")
+        and load_method(recipe.method).leave_one_out is not None
         and study.complete
     )
 
@@ -110,7 +110,7 @@ def by_update(study: Study, folds: Folds) -> tuple[Array, Scores, Array] | None:
         return None
     recipe = study.recipes[0]
     problem = Split(study, np.ones(folds.rows, bool), np.arange(0)).prepared(recipe)[2]
-    likelihood = load_method(recipe.method).leave_one_out(problem)  # type: ignore[attr-defined]
+    likelihood = load_method(recipe.method).leave_one_out(problem)  # type: ignore[misc]
     solved = np.flatnonzero(np.isfinite(likelihood).all(axis=1))
     if not len(solved):
         return None
@@ -143,7 +143,7 @@ def _test(trial: Trial, fold: Split, candidate: int, reference: Array, importanc
     if classifier is None:
         return FoldResult(candidate, trial.inner_loss, trial.failure)
     preparation, inputs, problem = fold.prepared(recipe)
-    if METHODS[recipe.method].weights_rows or fold.study.decisions.calibrate:
+    if load_method(recipe.method).weights_rows or fold.study.decisions.calibrate:
         both = classifier.classify_prepared(np.vstack([inputs, preparation.apply(reference)]))
         scores, lean = taken(both, np.arange(len(inputs))), both.probability[len(inputs) :].mean(axis=0)
     else:

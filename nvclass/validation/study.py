@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from nvclass.data import Array, Feature
-from nvclass.methods import METHODS, load_method
+from nvclass.methods import load_method
 from nvclass.methods.contract import Shape, class_priors
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.preparation import encoded_columns
@@ -38,7 +38,7 @@ class Study:
 
     @property
     def weighted(self) -> bool:
-        return any(r.priors != "data" and METHODS[r.method].weights_rows for r in self.recipes)
+        return any(r.priors != "data" and load_method(r.method).weights_rows for r in self.recipes)
 
     @property
     def common_priors(self) -> str | tuple[float, ...]:
@@ -88,7 +88,7 @@ class Study:
 
     def blocks(self, trials: int, workers: int) -> list[range]:
         """Stretches of trials that are worth a worker's while, fill the kernel's lanes and fit in memory."""
-        batch = max(METHODS[recipe.method].batch for recipe in self.recipes)
+        batch = max(load_method(recipe.method).batch for recipe in self.recipes)
         size = max(BLOCK_SECONDS / self.trial_seconds(), batch * len(self.recipes) / self.fits_per_trial)
         size = min(size, BLOCK_CELLS / (len(self.y) * self.width * self.fits_per_trial))
         count = math.ceil(trials / max(size, 1))

@@ -10,7 +10,7 @@ import numpy as np
 
 from nvclass.data import Array, rows_of
 from nvclass.errors import NvclassError
-from nvclass.methods import METHODS, load_method
+from nvclass.methods import load_method
 from nvclass.methods.contract import Fitted, Problem
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.partition import stratified_parts
@@ -37,13 +37,17 @@ class Split:
 
     def prepared(self, recipe: Recipe) -> Prepared:
         """The preparation, the test rows' inputs, and the problem, in which held-out rows are blank."""
-        study, drop_first = self.study, not METHODS[recipe.method].weights_rows
+        study, drop_first = self.study, load_method(recipe.method).drops_level
+        method = load_method(recipe.method)
         key = (
             recipe.scaling,
             recipe.transform,
             recipe.select,
             recipe.max_features,
             recipe.min_correlation,
+            recipe.spectral,
+            method.scaled,
+            method.keeps_gaps,
             drop_first,
         )
         if key not in self._prepared:
@@ -51,13 +55,29 @@ class Split:
             complete = study.complete and len(self.test) > 0
             training = rows_of(study.x, self.train)
             preparation = fit_preparation(
-                training, study.features, recipe, study.y[self.train], drop_first, complete
+                training,
+                study.features,
+                recipe if method.scaled else replace(recipe, scaling=False),
+                study.y[self.train],
+                drop_first,
+                complete,
+                method.keeps_gaps,
             )
             x, y = preparation.apply(study.x), np.where(self.train, study.y, -1)
             test_inputs = x[self.test]
             x[~self.train] = 0
             names = preparation.names(study.features)
-            problem = Problem(x, y, study.classes, recipe, study.seed, names, study.groups)
+            problem = Problem(
+                x,
+                y,
+                self.train,
+                study.classes,
+                recipe,
+                study.seed,
+                names,
+                study.groups,
+                preparation.level[preparation.chosen] < 0,
+            )
             self._prepared[key] = preparation, test_inputs, problem
         preparation, test_inputs, problem = self._prepared[key]
         return (

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nvclass.settings.schema import NAMES
+from nvclass.settings.schema import spellings
 from tests.support import PATTERNS, ROOT, blobs
 
 STUDY = """\
@@ -163,7 +163,7 @@ VALUES = [
     '"',
 ]
 LINES = st.tuples(
-    st.sampled_from(sorted(set(NAMES.values()) - {"TYPE", "PatternFile", "Scheduler"})),
+    st.sampled_from(sorted(set(dict(spellings()).values()) - {"TYPE", "PatternFile", "Scheduler"})),
     st.sampled_from(VALUES),
 )
 REUSED = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)

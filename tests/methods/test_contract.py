@@ -21,7 +21,7 @@ pytestmark = pytest.mark.parametrize("method", METHODS)
 def small_study(method, sizes=(14, 12, 10), **recipe):
     x, y = blobs(sizes, gap=2)
     x[3, 1] = np.nan
-    features, recipes = tuple(map(Feature, "uvw")), [Recipe(method=method, trees=20, **recipe)]
+    features, recipes = tuple(map(Feature, "uvw")), [Recipe.of(method=method, trees=20, **recipe)]
     return Study(x, features, np.unique(y, return_inverse=True)[1], len(sizes), None, recipes)
 
 

@@ -12,8 +12,8 @@ def make_problem(structure, rows=37, held=(3,), classes=None, seed=0, table=0, *
     y = rng.permutation(np.arange(rows) % classes)
     x = rng.normal(size=(classes, structure[0]))[y] + rng.normal(size=(rows, structure[0]))
     x[list(held)], y[list(held)] = 0, -1
-    recipe = Recipe(**{"structure": structure, "eta": 0.3, "max_cycles": 4, "tolerance": 0.0, **settings})
-    return Problem(x, y, classes, recipe, seed, ())
+    recipe = Recipe.of(**{"structure": structure, "eta": 0.3, "max_cycles": 4, "tolerance": 0.0, **settings})
+    return Problem(x, y, y >= 0, classes, recipe, seed)
 
 
 def forward(layers, x):
@@ -45,14 +45,18 @@ def train(problem, layers, orders):
             outputs = forward(layers, problem.x[row])
             miss = target(problem.y[row], len(outputs[-1])) - outputs[-1]
             squares += weights[row] * (miss**2).mean()
-            delta = weights[row] * miss * (outputs[-1] * (1 - outputs[-1]) if recipe.loss == "squared" else 1)
+            delta = (
+                weights[row]
+                * miss
+                * (outputs[-1] * (1 - outputs[-1]) if recipe.options.loss == "squared" else 1)
+            )
             for layer, step, below in reversed(list(zip(layers, steps, outputs, strict=False))):
                 downhill = np.outer(np.append(below, 1), delta)
-                downhill[:-1] -= recipe.decay * layer[:-1]
+                downhill[:-1] -= recipe.options.decay * layer[:-1]
                 delta = layer[:-1] @ delta * below * (1 - below)
-                step[:] = recipe.momentum * step + recipe.eta * downhill
+                step[:] = recipe.options.momentum * step + recipe.options.eta * downhill
                 layer += step
         errors.append(squares / problem.train.sum())
-        if errors[-1] < recipe.tolerance:
+        if errors[-1] < recipe.options.tolerance:
             break
     return errors

@@ -25,17 +25,17 @@ def layout(request, monkeypatch):
 
 def orders(problem, loop):
     rows, stored = len(problem.y), pool._row_order(problem, loop)
-    for cycle in range(problem.recipe.max_cycles):
+    for cycle in range(problem.options.max_cycles):
         order = np.arange(rows, dtype=np.int32)
-        if problem.recipe.shuffle:
+        if problem.options.shuffle:
             kernel.shuffle(order, rows, pool._order_seed(problem.seed), cycle)
         yield order if stored is None else stored[order]
 
 
 def check_against_plain(problem):
     [fitted], recipe = network.fit([problem]), problem.recipe
-    for loop in range(recipe.loops):
-        layers = starting_weights(recipe, recipe.structure, problem.seed, loop)
+    for loop in range(recipe.options.loops):
+        layers = starting_weights(recipe, recipe.options.structure, problem.seed, loop)
         errors = plain.train(problem, layers, orders(problem, loop))
         for index, layer in enumerate(layers):
             np.testing.assert_allclose(fitted.arrays[f"layer{index}"][loop], layer, atol=5e-5)
@@ -71,7 +71,7 @@ def test_training_equals_plain_backpropagation(case, layout):
 def test_one_update_follows_the_gradient(loss, layout):
     problem = plain.make_problem((7, 11, 5, 3), rows=4, held=(0, 1, 3), max_cycles=1, loss=loss, sigma=0.8)
     [fitted] = network.fit([problem])
-    layers = starting_weights(problem.recipe, problem.recipe.structure, 0, 0)
+    layers = starting_weights(problem.recipe, problem.options.structure, 0, 0)
     for index, layer in enumerate(layers):
         moved, gradient = fitted.arrays[f"layer{index}"][0] - layer, np.zeros_like(layer)
         for place in np.ndindex(layer.shape):
@@ -79,7 +79,7 @@ def test_one_update_follows_the_gradient(loss, layout):
                 layer[place] += step
                 gradient[place] += sign * plain.loss(layers, problem.x[2], problem.y[2], loss) / 2e-6
         assert np.abs(gradient).max() > 1e-3
-        np.testing.assert_allclose(moved, -problem.recipe.eta * gradient, atol=1e-6)
+        np.testing.assert_allclose(moved, -problem.options.eta * gradient, atol=1e-6)
 
 
 def test_shuffles_are_uniform():

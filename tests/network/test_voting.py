@@ -50,7 +50,10 @@ def test_networks_that_stop_early_do_not_disturb_their_neighbours():
         plain.make_problem((5, 9, 1), held=(row % 37,), tolerance=0.002 * (row % 9), max_cycles=3000 + row)
         for row in range(70)
     ]
-    problems[3] = replace(problems[3], recipe=replace(problems[3].recipe, eta=1e38, loss="entropy"))
+    problems[3] = replace(
+        problems[3],
+        recipe=replace(problems[3].recipe, options=replace(problems[3].options, eta=1e38, loss="entropy")),
+    )
     together = network.fit(problems)
     assert len({int(fitted.trace["cycles"][0]) for fitted in together}) > 20
     for problem, fitted in list(zip(problems, together, strict=True))[::6]:

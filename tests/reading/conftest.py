@@ -2,8 +2,9 @@ import dataclasses
 
 import pytest
 
+from nvclass.io.column_options import ColumnOptions
 from nvclass.io.dataset import load_patterns
-from nvclass.io.options import ColumnOptions, ReadOptions
+from nvclass.io.options import ReadOptions
 from nvclass.io.vectors import load_vectors
 
 READ_FIELDS = {field.name for field in dataclasses.fields(ReadOptions)}

@@ -42,7 +42,7 @@ def test_bad_models(model, write):
     for bad, message in [
         (content[:-40], "damaged or cut short"),
         (content.replace(np.float64(5).tobytes(), np.float64(6).tobytes()), "damaged"),
-        (rezipped(content, HEADER, lambda h: json.dumps(json.loads(h) | {"format": 2})), "newer nvclass"),
+        (rezipped(content, HEADER, lambda h: json.dumps(json.loads(h) | {"format": 99})), "newer nvclass"),
         (rezipped(content, "w.npy", lambda _: pickled.getvalue()), "damaged"),
         (
             rezipped(content, "w.npy", lambda w: w.replace(b"(2, 3), }         ", b"(2, 3000000000), }")),

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.stattools import durbin_watson
 
-from nvclass.data import Coded, Dataset, Feature
+from nvclass.data import Coded, Dataset, Feature, Grouping
 from nvclass.execution.executor import Executor, Threads
 from nvclass.regression import heldout
 from nvclass.regression.fit import fit
@@ -24,7 +24,14 @@ SCHEMES = st.sampled_from(["backward", "forward", "both"])
 def dataset(x, y, groups=None):
     features = tuple(Feature(f"x{j}") for j in range(x.shape[1]))
     coded = None if groups is None else Coded(tuple(map(str, np.unique(groups))), groups)
-    return Dataset(x, features, np.arange(1, len(y) + 1), response=y, label_name="y", groups=coded)
+    return Dataset(
+        x,
+        features,
+        np.arange(1, len(y) + 1),
+        response=y,
+        label_name="y",
+        groupings=(Grouping("g", coded),) if coded else (),
+    )
 
 
 def problem(seed, columns=3, rows=40):

@@ -42,7 +42,7 @@ def test_rebalanced_counts_hide_the_label_and_spare_a_last_row():
 @pytest.fixture
 def events():
     groups = np.repeat(np.arange(8), 3)
-    return Study(np.zeros((24, 1)), (Feature("f"),), groups % 2, 2, groups, [Recipe(), Recipe(eta=0.7)])
+    return Study(np.zeros((24, 1)), (Feature("f"),), groups % 2, 2, groups, [Recipe(), Recipe.of(eta=0.7)])
 
 
 def test_no_event_is_on_both_sides_of_an_inner_fold(events):

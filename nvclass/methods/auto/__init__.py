@@ -7,7 +7,7 @@ from nvclass.data import Array, Arrays, part_of, prefixed
 from nvclass.methods.auto import pooling
 from nvclass.methods.auto.members import MEMBERS
 from nvclass.methods.auto.sample import Inputs, Sample
-from nvclass.methods.contract import Fitted, Problem, Scores, Shape, one_at_a_time
+from nvclass.methods.contract import Fitted, Method, Problem, Scores, Shape, one_at_a_time
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.partition import stratified_parts
 
@@ -103,3 +103,6 @@ def score(arrays: Arrays, x: Array) -> Scores:
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
     return 0.05 + 5e-4 * shape.rows * (1 + min(shape.inputs, 500) / 100 + shape.classes / 30)
+
+
+METHOD = Method("an automatically weighted ensemble", fit, seconds, score)

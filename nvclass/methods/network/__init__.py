@@ -1,13 +1,17 @@
 """Backpropagation networks that vote. Only `fit` loads numba."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from nvclass.methods.contract import Fitted, Problem, Shape
+from nvclass.errors import InputError, SettingError
+from nvclass.methods.contract import Fitted, Method, Outline, Problem, Shape
+from nvclass.methods.network.options import Options
 from nvclass.methods.network.structure import layer_sizes, weight_count
 from nvclass.methods.network.voting import score
 from nvclass.methods.recipe import Recipe
+from nvclass.wording import counted
 
-__all__ = ["fit", "layer_sizes", "score", "seconds"]
+MOST_NETWORKS = 10**8
 
 
 def fit(problems: Sequence[Problem]) -> list[Fitted]:
@@ -19,5 +23,48 @@ def fit(problems: Sequence[Problem]) -> list[Fitted]:
 def seconds(recipe: Recipe, shape: Shape) -> float:
     """Assumes that no network stops early."""
     weights = weight_count(layer_sizes(recipe, shape.inputs, shape.classes))
-    update = (2e-9 + 3e-11 * weights) * (1 + bool(recipe.momentum) + 0.4 * bool(recipe.decay))
-    return 1e-4 + recipe.loops * (recipe.max_cycles + 10) * shape.rows * update
+    update = (2e-9 + 3e-11 * weights) * (1 + bool(recipe.options.momentum) + 0.4 * bool(recipe.options.decay))
+    return 1e-4 + recipe.options.loops * (recipe.options.max_cycles + 10) * shape.rows * update
+
+
+def check(recipe: Recipe, outline: Outline) -> Iterator[InputError]:
+    structure, inputs = recipe.options.structure, outline.shape.inputs
+    if structure and structure[0] not in ("auto", inputs, outline.encoded, outline.features):
+        found = counted(outline.features, "feature")
+        if outline.encoded != outline.features:
+            found += f" ({outline.encoded} inputs, with categories as 0/1 columns)"
+        cause = f"NetStructure has {structure[0]} inputs, but {outline.table} has {found}."
+        yield SettingError("NetStructure", cause, f"Make its first number {inputs}, or auto.")
+    try:
+        layer_sizes(recipe, inputs, outline.shape.classes)
+    except InputError as error:
+        yield error
+    if outline.fits * recipe.options.loops > MOST_NETWORKS:
+        cause = f"The run would train more than {MOST_NETWORKS:,} networks, which is the limit."
+        yield SettingError(
+            "Loop", cause, "Use Validation=kfold, or fewer loops, alternatives or Permutations."
+        )
+
+
+def effective(recipe: Recipe, outline: Outline) -> dict[str, Any]:
+    sizes = layer_sizes(recipe, outline.shape.inputs, outline.shape.classes)
+    fixed = recipe.select == "none" or (recipe.max_features and not recipe.min_correlation)
+    return {"NetStructure": sizes if fixed else recipe.options.structure and ("auto", *sizes[1:])}
+
+
+def describe(recipe: Recipe, shape: Shape) -> str:
+    loops = recipe.options.loops
+    return f"a vote of {loops} backpropagation networks" if loops > 1 else "a backpropagation network"
+
+
+METHOD = Method(
+    "a vote of backpropagation networks",
+    fit,
+    seconds,
+    score,
+    options=Options,
+    check=check,
+    effective=effective,
+    describe=describe,
+    batch=32,
+)

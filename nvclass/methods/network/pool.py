@@ -35,7 +35,7 @@ class Trained:
 
 def train_networks(plan: Plan, problems: Sequence[Problem], report: Callable[[float], None]) -> Trained:
     """Tables with fewer inputs are padded with zeros, which changes no bit of their results."""
-    networks = [(problem, loop) for problem in problems for loop in range(problem.recipe.loops)]
+    networks = [(problem, loop) for problem in problems for loop in range(problem.options.loops)]
     rows, inputs = len(problems[0].y), max(problem.x.shape[1] for problem in problems)
     block_bytes = 4 * plan.lanes * (plan.slots(inputs) + (rows + 1) * (inputs + INPUTS))
     size = max(1, POOL_BYTES // block_bytes) * plan.lanes
@@ -64,7 +64,7 @@ class _Pool:
         self.progress = np.zeros(self.blocks * plan.lanes, PROGRESS)
         with np.errstate(all="ignore"):  # Numbers beyond float32 become infinite, and those networks fail.
             self._fill(networks, inputs)
-        self.seed = _order_seed(first.seed) if first.recipe.shuffle else -1
+        self.seed = _order_seed(first.seed) if first.options.shuffle else -1
         self.order = np.minimum(np.arange(self.rows + plan.depth + kernel.AHEAD, dtype=np.int32), self.rows)
         self.spare = np.full((2, plan.depth + kernel.AHEAD), self.rows, np.int32)
         fitting = TEAM_BYTES / self.states[0].nbytes
@@ -95,7 +95,7 @@ class _Pool:
             staged[lane, :, given + INPUTS :] = 0
             if lane == plan.lanes - 1 or index == len(networks) - 1:
                 self.tables[block, :-1, :, : lane + 1] = staged[: lane + 1].transpose(1, 2, 0)
-            facts.append((index, recipe.tolerance, recipe.max_cycles, terms))
+            facts.append((index, recipe.options.tolerance, recipe.options.max_cycles, terms))
         used = self.progress[: len(networks)]
         used["network"], used["tolerance"], used["max_cycles"], used["terms"] = zip(*facts, strict=True)
         used["running"], used["curve"] = True, np.nan
@@ -144,7 +144,12 @@ def _starting_column(plan: Plan, problem: Problem, loop: int, inputs: int) -> Ar
     recipe, given = problem.recipe, problem.x.shape[1]
     column = plan.blank_column(inputs)
     # Under entropy the output unit's slope cancels, which raising it to 1 achieves.
-    settings = recipe.eta, recipe.momentum, -recipe.eta * recipe.decay, recipe.loss == "entropy"
+    settings = (
+        recipe.options.eta,
+        recipe.options.momentum,
+        -recipe.options.eta * recipe.options.decay,
+        recipe.options.loss == "entropy",
+    )
     column[ETA : LEAST_SLOPE + 1] = settings
     layers = starting_weights(recipe, (given, *plan.units), problem.seed, loop)
     for slots, layer in zip(plan.weight_slots(given), layers, strict=True):
@@ -154,7 +159,7 @@ def _starting_column(plan: Plan, problem: Problem, loop: int, inputs: int) -> Ar
 
 def _row_order(problem: Problem, loop: int) -> Array | None:
     """All lanes walk one order, so later loops store their rows permuted to meet them in another."""
-    if loop == 0 or not problem.recipe.shuffle:
+    if loop == 0 or not problem.options.shuffle:
         return None
     return np.random.default_rng([problem.seed, loop, 1]).permutation(len(problem.y))
 

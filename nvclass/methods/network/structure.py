@@ -14,7 +14,7 @@ MOST_WEIGHTS = 20_000_000
 
 def layer_sizes(recipe: Recipe, inputs: int, classes: int) -> tuple[int, ...]:
     """Inputs, hidden units of each layer, outputs. The first is `inputs`, as selection changes it."""
-    return _resolve(recipe.structure, inputs, classes)
+    return _resolve(recipe.options.structure, inputs, classes)
 
 
 @functools.lru_cache(maxsize=256)
@@ -50,11 +50,13 @@ def starting_weights(recipe: Recipe, sizes: tuple[int, ...], seed: int, loop: in
     rng = np.random.default_rng([seed, loop, 0])
     layers = []
     for below, units in pairwise(sizes):
-        if recipe.init == "Gauss":
-            layers.append(recipe.alfa + recipe.sigma * rng.standard_normal((below + 1, units)))
+        if recipe.options.init == "Gauss":
+            layers.append(
+                recipe.options.alfa + recipe.options.sigma * rng.standard_normal((below + 1, units))
+            )
         else:
-            layers.append(recipe.constant * rng.uniform(-1, 1, (below + 1, units)))
-    if recipe.widrow:
+            layers.append(recipe.options.constant * rng.uniform(-1, 1, (below + 1, units)))
+    if recipe.options.widrow:
         for layer in layers[:-1]:
             _spread_units(layer, rng)
     return layers

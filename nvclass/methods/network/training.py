@@ -32,7 +32,7 @@ def fit_batch(problems: Sequence[Problem]) -> list[Fitted]:
     for index, problem in enumerate(problems):
         # Tables of about one width train together, padded to the widest.
         width = problem.x.shape[1].bit_length()
-        groups[choose_plan(problem), problem.seed, problem.recipe.shuffle, width].append(index)
+        groups[choose_plan(problem), problem.seed, problem.options.shuffle, width].append(index)
     fitted: dict[int, Fitted] = {}
     for (plan, *_), members in groups.items():
         group = [problems[index] for index in members]
@@ -51,19 +51,21 @@ def choose_plan(problem: Problem) -> Plan:
     sizes = layer_sizes(recipe, inputs, problem.classes)
     # The share of rows held out tells how many folds there are to fill the lanes with.
     held = np.count_nonzero(problem.y < 0)
-    networks = recipe.loops * (rows / held if held else 1)
+    networks = recipe.options.loops * (rows / held if held else 1)
     weights, (width, registers) = weight_count(sizes), processor()
     # Measured: the larger a network, the fuller the lanes must be to pay, until a block outgrows the caches.
     across = networks / width < weights / (weights + 500) or weights > 5000 or rows * inputs > 250_000
-    return _plan(sizes[1:], bool(across), recipe.momentum > 0, recipe.decay > 0, width, registers)
+    return _plan(
+        sizes[1:], bool(across), recipe.options.momentum > 0, recipe.options.decay > 0, width, registers
+    )
 
 
 def _models(plan: Plan, problems: Sequence[Problem], trained: Trained) -> list[Fitted]:
     """Work on all problems of a width and a count of loops at once: a batch has hundreds."""
     kinds = defaultdict(list)
     for index, problem in enumerate(problems):
-        kinds[problem.x.shape[1], problem.recipe.loops].append(index)
-    firsts = np.cumsum([0] + [problem.recipe.loops for problem in problems])
+        kinds[problem.x.shape[1], problem.options.loops].append(index)
+    firsts = np.cumsum([0] + [problem.options.loops for problem in problems])
     models = {}
     for (inputs, loops), members in kinds.items():
         networks = firsts[members, None] + np.arange(loops)

@@ -9,7 +9,7 @@ import numpy as np
 
 from nvclass.data import Array
 from nvclass.errors import NvclassError
-from nvclass.keys import keys_of, show
+from nvclass.keys import show
 from nvclass.methods.recipe import Recipe
 from nvclass.report.document import Block, Cell, Line, Mark, Plot, Table
 from nvclass.validation.statistics import paired_p
@@ -22,13 +22,10 @@ SIGNIFICANT = 0.05
 
 def differences(recipes: Sequence[Recipe]) -> list[dict[str, Any]]:
     """For each candidate, the keys on which the candidates differ."""
-    keys = [
-        (field, key)
-        for field, key in keys_of(Recipe)
-        if len({getattr(recipe, field) for recipe in recipes if key.applies_to(recipe)}) > 1
-    ]
-    keys.sort(key=lambda item: item[0] != "method")
-    return [{key.name: getattr(recipe, f) for f, key in keys if key.applies_to(recipe)} for recipe in recipes]
+    used = [{key.name: value for key, value in recipe.used()} for recipe in recipes]
+    names = sorted(dict.fromkeys(name for one in used for name in one), key=lambda name: name != "Method")
+    differing = [name for name in names if len({one[name] for one in used if name in one}) > 1]
+    return [{name: one[name] for name in differing if name in one} for one in used]
 
 
 def spelled(settings: dict[str, Any]) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from nvclass.keys import show
-from nvclass.methods import METHODS
+from nvclass.methods import load_method
+from nvclass.methods.contract import Shape
 from nvclass.methods.recipe import Recipe
 from nvclass.report.classification.accuracy import Accuracy, interval
 from nvclass.validation.folds import Folds
@@ -20,15 +21,8 @@ def method_name(recipes: Sequence[Recipe]) -> str:
     recipe = recipes[0]
     if len(recipes) > 1:
         return f"the best of {len(recipes):,} candidates"
-    if recipe.method == "network":
-        return (
-            f"a vote of {recipe.loops} backpropagation networks"
-            if recipe.loops > 1
-            else "a backpropagation network"
-        )
-    if recipe.method == "margin":
-        return f"{METHODS['margin'].title} ({recipe.kernel} kernel, cost {show(recipe.cost)})"
-    return METHODS[recipe.method].title
+    method = load_method(recipe.method)
+    return method.describe(recipe, Shape(0, 0, 2)) if method.describe else method.title
 
 
 def methods_paragraph(study: Study, folds: Folds, accuracy: Accuracy, test: PermutationTest | None) -> str:

@@ -10,9 +10,10 @@ from nvclass.wording import counted, percent
 def describe(view: MethodView) -> list[Section]:
     leaves = np.mean([trace["leaves"] for trace in view.traces])
     blocks: list[Block] = [
-        f"The forest has {counted(view.recipe.trees, 'tree')}, with {leaves:,.1f} leaves on average. Each is "
-        "grown in full on rows drawn with replacement, trying the square root of the number of inputs at "
-        "each split. A class's probability is its mean share in the leaves that a row reaches."
+        f"The forest has {counted(view.recipe.options.trees, 'tree')}, with {leaves:,.1f} leaves on "
+        "average. Each is grown in full on rows drawn with replacement, trying the square root of the number "
+        "of inputs at each split. "
+        "A class's probability is its mean share in the leaves that a row reaches."
     ]
     if view.model and view.model.trace["importance"].any():
         shares = view.model.trace["importance"]

@@ -42,7 +42,7 @@ def describe(view: MethodView) -> list[Section]:
 
 def _outcome(recipe: Recipe, stops: Array, fits: int) -> str:
     endings = {
-        Stop.TOLERANCE: f"fell below LearnTolerance={recipe.tolerance:g}",
+        Stop.TOLERANCE: f"fell below LearnTolerance={recipe.options.tolerance:g}",
         Stop.CYCLES: "ran to MaxLearnCycles",
         Stop.DIVERGED: "diverged and did not vote",
     }
