@@ -10,14 +10,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nvclass.data import Array, Feature
+from nvclass.engine.study import Study
+from nvclass.engine.training import train
 from nvclass.estimators.common import NUMBERS, ImputingEstimator, as_seed
 from nvclass.execution.executor import Executor
 from nvclass.methods.contract import Scores
 from nvclass.methods.network.options import Options
 from nvclass.methods.recipe import Recipe
 from nvclass.settings.resolve import from_values
-from nvclass.validation.study import Study
-from nvclass.validation.training import train
 
 
 class VotingNetworkClassifier(ClassifierMixin, ImputingEstimator):

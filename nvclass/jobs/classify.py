@@ -7,6 +7,10 @@ import numpy as np
 
 from nvclass import progress
 from nvclass.data import Arrays
+from nvclass.engine.classifier import ONLY_CLASS
+from nvclass.engine.crossval import cross_validate
+from nvclass.engine.permutation import permutation_test
+from nvclass.engine.training import train
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import Outcome, Preview
 from nvclass.jobs.plan import Plan, make_plan
@@ -22,10 +26,6 @@ from nvclass.report.classification.wording import method_name
 from nvclass.report.document import Block, Section
 from nvclass.report.methods import MethodView, describe_method
 from nvclass.report.records import described
-from nvclass.validation.classifier import ONLY_CLASS
-from nvclass.validation.crossval import cross_validate
-from nvclass.validation.permutation import permutation_test
-from nvclass.validation.training import train
 from nvclass.wording import counted, listed, percent
 
 NOTHING_LEARNED = "Nothing was learned"

@@ -4,6 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nvclass.data import Dataset
+from nvclass.engine.crossval import can_update
+from nvclass.engine.folds import Folds
+from nvclass.engine.options import CheckOptions, DecisionOptions, FoldOptions
+from nvclass.engine.study import Study
 from nvclass.errors import InputError, SettingError, raise_all
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED
@@ -11,10 +15,6 @@ from nvclass.keys import as_alternatives
 from nvclass.methods import load_method
 from nvclass.methods.contract import Outline, Shape
 from nvclass.methods.recipe import Recipe
-from nvclass.validation.crossval import can_update
-from nvclass.validation.folds import Folds
-from nvclass.validation.options import CheckOptions, DecisionOptions, FoldOptions
-from nvclass.validation.study import Study
 from nvclass.wording import counted, duration, listed
 
 LONG_SECONDS = 15

@@ -6,11 +6,11 @@ from importlib import import_module
 import numpy as np
 
 from nvclass.data import Dataset
+from nvclass.engine.options import ApplyOptions
 from nvclass.errors import InputError, raise_all
 from nvclass.io.model import SavedModel, damaged, load_model
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED, Outcome, Preview
-from nvclass.validation.options import ApplyOptions
 from nvclass.wording import counted
 
 MODULES = {"classifier": "saved_classifier", "cluster": "cluster", "regression": "regress"}

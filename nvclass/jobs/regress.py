@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Dataset
+from nvclass.engine.folds import Folds
+from nvclass.engine.options import FoldOptions
 from nvclass.io.model import SavedModel
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED, Outcome, Preview
@@ -19,8 +21,6 @@ from nvclass.report import regression_predictions as predictions_report
 from nvclass.report.document import Section
 from nvclass.report.records import described, predictions
 from nvclass.report.regression_sections import sections
-from nvclass.validation.folds import Folds
-from nvclass.validation.options import FoldOptions
 from nvclass.wording import counted
 
 

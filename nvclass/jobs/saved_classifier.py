@@ -3,6 +3,8 @@
 import numpy as np
 
 from nvclass.data import Dataset
+from nvclass.engine.classifier import Classifier
+from nvclass.engine.training import Trained
 from nvclass.io.model import SavedModel
 from nvclass.jobs.outcome import Outcome
 from nvclass.keys import show
@@ -13,8 +15,6 @@ from nvclass.report.classification.vectors import VectorsView
 from nvclass.report.document import Facts, Section
 from nvclass.report.records import described
 from nvclass.seismic.columns import provenance
-from nvclass.validation.classifier import Classifier
-from nvclass.validation.training import Trained
 
 
 def as_model(trained: Trained, data: Dataset, min_confidence: float) -> SavedModel:

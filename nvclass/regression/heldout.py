@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nvclass.data import Array, Dataset, Feature
+from nvclass.engine.folds import Folds, make_folds
+from nvclass.engine.options import FoldOptions
 from nvclass.execution.executor import Executor
 from nvclass.progress import pulse
 from nvclass.regression.diagnostics import rms
@@ -14,8 +16,6 @@ from nvclass.regression.fit import Fit, prepare
 from nvclass.regression.options import RegressOptions
 from nvclass.regression.solve import solve
 from nvclass.regression.stepwise import select
-from nvclass.validation.folds import Folds, make_folds
-from nvclass.validation.options import FoldOptions
 
 MOST_FOR_LOO = 100  # Rows or groups. With more, ten folds give much the same figure for far less work.
 MOST_LEVELS = 50

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from nvclass.clustering.options import ClusterOptions
+from nvclass.engine.options import ApplyOptions, CheckOptions, DecisionOptions, FoldOptions
 from nvclass.errors import InputError
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.options import ReadOptions
@@ -14,7 +15,6 @@ from nvclass.methods.recipe import Recipe
 from nvclass.regression.options import RegressOptions
 from nvclass.seismic.options import ArchiveOptions, FeatureOptions
 from nvclass.settings.options import RunOptions
-from nvclass.validation.options import ApplyOptions, CheckOptions, DecisionOptions, FoldOptions
 
 _TABLE = (RunOptions, ReadOptions, ColumnOptions)
 GROUPS: dict[str, tuple[type, ...]] = {

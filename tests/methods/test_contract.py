@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from nvclass.data import Feature
+from nvclass.engine import study as studies
+from nvclass.engine.crossval import cross_validate
+from nvclass.engine.options import DecisionOptions, FoldOptions
+from nvclass.engine.study import Study
 from nvclass.execution.executor import Executor, Threads
 from nvclass.methods import METHODS
 from nvclass.methods.recipe import Recipe
-from nvclass.validation import study as studies
-from nvclass.validation.crossval import cross_validate
-from nvclass.validation.options import DecisionOptions, FoldOptions
-from nvclass.validation.study import Study
 from tests.support import blobs, probabilities
 
 pytestmark = pytest.mark.parametrize("method", METHODS)

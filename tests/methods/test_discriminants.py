@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from nvclass.validation import crossval
+from nvclass.engine import crossval
 from tests.support import PATTERNS, blobs, probabilities, wrong_rows
 
 

@@ -9,13 +9,13 @@ from statsmodels.stats.diagnostic import het_breuschpagan
 from statsmodels.stats.stattools import durbin_watson
 
 from nvclass.data import Coded, Dataset, Feature, Grouping
+from nvclass.engine.options import FoldOptions
 from nvclass.execution.executor import Executor, Threads
 from nvclass.regression import heldout
 from nvclass.regression.fit import fit
 from nvclass.regression.heldout import default_folds, hold_out, level_folds
 from nvclass.regression.model import Model
 from nvclass.regression.options import RegressOptions
-from nvclass.validation.options import FoldOptions
 
 SEEDS = st.integers(0, 10**6)
 SCHEMES = st.sampled_from(["backward", "forward", "both"])

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.engine import statistics
+from nvclass.engine.statistics import Share
 from nvclass.report.classification.answers import Answers
 from nvclass.report.document import Block, Cell, Facts, Grid, Line, Mark, Plot, Points, Section, Table
-from nvclass.validation import statistics
-from nvclass.validation.statistics import Share
 from nvclass.wording import counted, percent
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)

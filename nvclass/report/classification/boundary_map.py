@@ -3,8 +3,8 @@
 import numpy as np
 
 from nvclass.data import Array, Dataset
+from nvclass.engine.training import Trained
 from nvclass.report.document import Contour, Mark, Plot, Points
-from nvclass.validation.training import Trained
 
 GRID = 150
 

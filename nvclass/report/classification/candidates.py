@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.engine.statistics import paired_p
+from nvclass.engine.study import Study, error_weights
+from nvclass.engine.training import Trained
 from nvclass.errors import NvclassError
 from nvclass.keys import show
 from nvclass.methods.recipe import Recipe
 from nvclass.report.document import Block, Cell, Line, Mark, Plot, Table
-from nvclass.validation.statistics import paired_p
-from nvclass.validation.study import Study, error_weights
-from nvclass.validation.training import Trained
 from nvclass.wording import percent
 
 SIGNIFICANT = 0.05

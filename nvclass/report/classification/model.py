@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Array, Dataset
+from nvclass.engine.classifier import Classifier
+from nvclass.engine.training import Trained
 from nvclass.methods import linear
 from nvclass.methods.contract import Scores
 from nvclass.prepare.selection import least_correlation
 from nvclass.report.classification.boundary_map import boundary_map
 from nvclass.report.document import Block, Cell, Facts, Section, Table, Verbatim
-from nvclass.validation.classifier import Classifier
-from nvclass.validation.training import Trained
 from nvclass.wording import listed
 
 LONGEST_EQUATION = 8

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Dataset
+from nvclass.engine.classifier import taken
+from nvclass.engine.crossval import DONORS, HeldOut
+from nvclass.engine.permutation import PermutationTest
+from nvclass.engine.statistics import GroupCalls, group_calls
+from nvclass.engine.study import Study
 from nvclass.prepare.partition import class_counts
 from nvclass.report.classification.accuracy import Accuracy, interval
 from nvclass.report.classification.answers import Answers
 from nvclass.report.classification.candidates import Comparison
 from nvclass.report.classification.wording import method_name, methods_paragraph
 from nvclass.report.document import Bars, Block, Plot, Section, Table
-from nvclass.validation.classifier import taken
-from nvclass.validation.crossval import DONORS, HeldOut
-from nvclass.validation.permutation import PermutationTest
-from nvclass.validation.statistics import GroupCalls, group_calls
-from nvclass.validation.study import Study
 from nvclass.wording import counted, listed, percent
 
 

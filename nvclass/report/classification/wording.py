@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from nvclass.engine.folds import Folds
+from nvclass.engine.permutation import PermutationTest
+from nvclass.engine.study import Study
 from nvclass.keys import show
 from nvclass.methods import load_method
 from nvclass.methods.contract import Shape
 from nvclass.methods.recipe import Recipe
 from nvclass.report.classification.accuracy import Accuracy, interval
-from nvclass.validation.folds import Folds
-from nvclass.validation.permutation import PermutationTest
-from nvclass.validation.study import Study
 from nvclass.version import __version__
 from nvclass.wording import counted, percent
 

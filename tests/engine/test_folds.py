@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nvclass.data import Feature
+from nvclass.engine.folds import make_folds
+from nvclass.engine.options import FoldOptions
+from nvclass.engine.study import Study
+from nvclass.engine.trials import Split
 from nvclass.methods.recipe import Recipe
-from nvclass.validation.folds import make_folds
-from nvclass.validation.options import FoldOptions
-from nvclass.validation.study import Study
-from nvclass.validation.trials import Split
 
 LABELS = st.lists(st.integers(0, 3), min_size=12, max_size=40).map(np.array)
 

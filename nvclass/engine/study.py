@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from nvclass.data import Array, Feature
+from nvclass.engine.folds import Folds, make_folds
+from nvclass.engine.options import DecisionOptions, FoldOptions
 from nvclass.methods import load_method
 from nvclass.methods.contract import Shape, class_priors
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.preparation import encoded_columns
-from nvclass.validation.folds import Folds, make_folds
-from nvclass.validation.options import DecisionOptions, FoldOptions
 
 BLOCK_SECONDS = 0.5
 BLOCK_CELLS = 2**23  # Each fit in a block holds its own prepared copy of the table.

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.engine.classifier import Classifier
+from nvclass.engine.study import Study
+from nvclass.engine.trials import Split, Trial, run_trials
 from nvclass.execution.executor import Executor
 from nvclass.methods.recipe import Recipe
-from nvclass.validation.classifier import Classifier
-from nvclass.validation.study import Study
-from nvclass.validation.trials import Split, Trial, run_trials
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.engine.crossval import HeldOut, can_update, cross_validate
+from nvclass.engine.folds import Folds
+from nvclass.engine.options import FoldOptions
+from nvclass.engine.study import Study, error_weights
+from nvclass.engine.trials import Split, run_trials, taking_turns
 from nvclass.execution.executor import Executor
-from nvclass.validation.crossval import HeldOut, can_update, cross_validate
-from nvclass.validation.folds import Folds
-from nvclass.validation.options import FoldOptions
-from nvclass.validation.study import Study, error_weights
-from nvclass.validation.trials import Split, run_trials, taking_turns
 
 UPDATES_A_BLOCK = 50
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.engine.options import FoldOptions
 from nvclass.errors import SettingError
 from nvclass.prepare.partition import class_counts, stratified_parts
-from nvclass.validation.options import FoldOptions
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Array, rows_of
+from nvclass.engine.calibration import fit_calibration
+from nvclass.engine.classifier import ONLY_CLASS, Classifier
+from nvclass.engine.novelty import fit_novelty
+from nvclass.engine.study import Study, error_weights
 from nvclass.errors import NvclassError
 from nvclass.methods import load_method
 from nvclass.methods.contract import Fitted, Problem
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.partition import stratified_parts
 from nvclass.prepare.preparation import Preparation, fit_preparation
-from nvclass.validation.calibration import fit_calibration
-from nvclass.validation.classifier import ONLY_CLASS, Classifier
-from nvclass.validation.novelty import fit_novelty
-from nvclass.validation.study import Study, error_weights
 
 Prepared = tuple[Preparation, Array, Problem]
 SMALL_CELLS = 50_000

@@ -4,7 +4,7 @@ from sklearn import metrics
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
-from nvclass.validation.statistics import paired_p, share
+from nvclass.engine.statistics import paired_p, share
 from tests.support import blobs, probabilities
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array, Arrays, part_of, prefixed
+from nvclass.engine.calibration import calibrated
+from nvclass.engine.novelty import strangeness
 from nvclass.errors import RunError, require
 from nvclass.methods import METHODS, load_method
 from nvclass.methods.contract import Fitted, Scores
 from nvclass.prepare.preparation import Preparation
-from nvclass.validation.calibration import calibrated
-from nvclass.validation.novelty import strangeness
 
 ONLY_CLASS = "only_class"  # In place of a method's arrays, when the training rows had just one class.
 CELLS_AT_ONCE = 2**19

@@ -8,15 +8,15 @@ from functools import cache
 import numpy as np
 
 from nvclass.data import Array, Arrays
+from nvclass.engine.classifier import Classifier, joined, taken
+from nvclass.engine.folds import Folds
+from nvclass.engine.study import Study
+from nvclass.engine.trials import Split, Trial, run_trials, taking_turns
 from nvclass.errors import NvclassError
 from nvclass.execution.executor import Executor
 from nvclass.methods import load_method
 from nvclass.methods.contract import Scores, class_priors
 from nvclass.methods.discriminant import log_priors
-from nvclass.validation.classifier import Classifier, joined, taken
-from nvclass.validation.folds import Folds
-from nvclass.validation.study import Study
-from nvclass.validation.trials import Split, Trial, run_trials, taking_turns
 
 REFERENCE_ROWS = 100
 DONORS = 10
