@@ -16,6 +16,7 @@ METHODS = (
     "forest",
     "mixture",
     "hierarchy",
+    "pls",
     "auto",
 )
 
