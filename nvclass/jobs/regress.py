@@ -11,7 +11,7 @@ from nvclass.engine.options import FoldOptions
 from nvclass.io.model import SavedModel
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED, Outcome, Preview
-from nvclass.regression.diagnostics import rms
+from nvclass.methods.polynomial.diagnostics import rms
 from nvclass.regression.fit import Fit, candidate_terms, fit
 from nvclass.regression.heldout import HeldOut, default_folds, fold_seconds, hold_out, level_folds
 from nvclass.regression.model import Model

@@ -8,14 +8,14 @@ import numpy as np
 
 from nvclass.data import Array, Dataset, Feature
 from nvclass.errors import InputError, SettingError
+from nvclass.methods.polynomial.diagnostics import Diagnostics, diagnose
+from nvclass.methods.polynomial.factor import Factor
+from nvclass.methods.polynomial.solve import Solution, solve
+from nvclass.methods.polynomial.stepwise import Selection, select
+from nvclass.methods.polynomial.terms import Term, all_terms, count_terms, term_name
 from nvclass.prepare.options import PrepareOptions
 from nvclass.prepare.preparation import Preparation, encoded_columns, fit_preparation
-from nvclass.regression.diagnostics import Diagnostics, diagnose
-from nvclass.regression.factor import Factor
 from nvclass.regression.options import RegressOptions
-from nvclass.regression.solve import Solution, solve
-from nvclass.regression.stepwise import Selection, select
-from nvclass.regression.terms import Term, all_terms, count_terms, term_name
 
 MOST_TERMS = 3000
 LARGEST_POWER = 100  # Of ten. Beyond it, squares and coefficients leave the range of floating point.

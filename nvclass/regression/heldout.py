@@ -9,13 +9,13 @@ from nvclass.data import Array, Dataset, Feature
 from nvclass.engine.folds import Folds, make_folds
 from nvclass.engine.options import FoldOptions
 from nvclass.execution.executor import Executor
+from nvclass.methods.polynomial.diagnostics import rms
+from nvclass.methods.polynomial.factor import Factor
+from nvclass.methods.polynomial.solve import solve
+from nvclass.methods.polynomial.stepwise import select
 from nvclass.progress import pulse
-from nvclass.regression.diagnostics import rms
-from nvclass.regression.factor import Factor
 from nvclass.regression.fit import Fit, prepare
 from nvclass.regression.options import RegressOptions
-from nvclass.regression.solve import solve
-from nvclass.regression.stepwise import select
 
 MOST_FOR_LOO = 100  # Rows or groups. With more, ten folds give much the same figure for far less work.
 MOST_LEVELS = 50

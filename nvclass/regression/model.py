@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Array, Arrays, part_of, prefixed
+from nvclass.methods.polynomial.equation import Polynomial
 from nvclass.prepare.preparation import Preparation
 from nvclass.regression.fit import Fit
 from nvclass.regression.heldout import HeldOut
-from nvclass.regression.polynomial import Polynomial
 
 _PREPARATION = "prepare_"
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.regression.diagnostics import correlations, information, rms
+from nvclass.methods.polynomial.diagnostics import correlations, information, rms
 from nvclass.regression.fit import Fit
 from nvclass.regression.heldout import HeldOut
 from nvclass.report.document import Block, Cell, Facts, Line, Mark, Plot, Points, Section, Table

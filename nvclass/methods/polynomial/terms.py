@@ -80,9 +80,9 @@ class Basis:
     def around(cls, x: Array, terms: tuple[Term, ...]) -> "Basis":
         """Powers of two and a short centre bring the columns near -1..1 with little or no rounding."""
         middle = np.quantile(x[:: max(1, len(x) // 1000)], 0.5, axis=0, method="lower")
-        half_reach = np.maximum(x.max(axis=0) / 2 - middle / 2, middle / 2 - x.min(axis=0) / 2)
-        constant = half_reach <= 1e-14 * np.abs(middle)
-        exponent = np.frexp(np.where(constant, middle, half_reach))[1] + 1
+        half_range = np.maximum(x.max(axis=0) / 2 - middle / 2, middle / 2 - x.min(axis=0) / 2)
+        constant = half_range <= 1e-14 * np.abs(middle)
+        exponent = np.frexp(np.where(constant, middle, half_range))[1] + 1
         centre = np.ldexp(middle, -exponent)
         return cls(terms, exponent, np.where(constant, centre, np.round(centre * 2**20) / 2**20))
 

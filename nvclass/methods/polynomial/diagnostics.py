@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
 from nvclass.data import Array
-from nvclass.regression.solve import Solution
+from nvclass.methods.polynomial.solve import Solution
 
 FULL_LEVERAGE = 1 - 1e-9  # The fit passes through such a row whatever its response.
 
@@ -21,6 +21,9 @@ class White:
     statistic: float = np.nan
     freedom: int = 0
     p: float = np.nan
+    # The auxiliary equation: squared residual = a + b fitted + c fitted².
+    coefficients: tuple[float, ...] = ()
+    r2: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,25 @@ def white_test(fitted: Array, residuals: Array) -> White:
     squares = (residuals / rms(residuals)) ** 2 - 1
     if len(fitted) <= 3 or np.ptp(fitted) <= 1e-12 * np.abs(fitted).max() or rms(squares) < 1e-9:
         return White()
-    design = np.vander((fitted - fitted.mean()) / fitted.std(), 3)
+    centre, spread = fitted.mean(), fitted.std()
+    design = np.vander((fitted - centre) / spread, 3, increasing=True)
     weights, _, rank, _ = np.linalg.lstsq(design, squares, rcond=1e-9)
-    statistic = len(fitted) * float(np.sum((design @ weights) ** 2) / np.sum(squares**2))
-    return White(statistic, int(rank) - 1, float(chdtrc(rank - 1, statistic)))
+    r2 = float(np.sum((design @ weights) ** 2) / np.sum(squares**2))
+    statistic, slope, curve = len(fitted) * r2, weights[1] / spread, weights[2] / spread**2
+    in_units = np.array(
+        [1 + weights[0] - (slope - curve * centre) * centre, slope - 2 * curve * centre, curve]
+    )
+    coefficients = tuple((in_units * np.mean(residuals**2)).tolist())
+    return White(statistic, int(rank) - 1, float(chdtrc(rank - 1, statistic)), coefficients, r2)
+
+
+def f_test(solution: Solution, total_ss: float) -> tuple[float, float]:
+    """F and its p, for all the terms against the constant alone."""
+    terms, freedom = len(solution.terms) - 1, solution.polynomial.freedom
+    if not (terms and solution.rss):
+        return np.nan, np.nan
+    f = max(total_ss - solution.rss, 0.0) / terms / (solution.rss / freedom)
+    return f, float(fdtrc(terms, freedom, f))
 
 
 def correlations(x: Array, y: Array) -> tuple[Array, Array]:
@@ -96,7 +114,7 @@ def diagnose(solution: Solution, x: Array, y: Array) -> Diagnostics:
     # An exact fit has no noise to test against, and the NaN carries that into each statistic.
     rss = solution.rss or np.nan
     t = coefficients / np.where(se > 0, se, np.nan)
-    f = explained / (size - 1) / (rss / freedom) if size > 1 else np.nan
+    f, f_p = f_test(solution, total)
     room = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
     standardised = residuals / np.sqrt(rss / freedom * room)
     left_out_variance = np.maximum(freedom - standardised**2, 1e-16) / (freedom - 1 or np.nan)
@@ -116,7 +134,7 @@ def diagnose(solution: Solution, x: Array, y: Array) -> Diagnostics:
         r2=explained / total,
         adjusted_r2=1 - (1 - explained / total) * (rows - 1) / freedom,
         f=f,
-        f_p=float(fdtrc(size - 1, freedom, f)),
+        f_p=f_p,
         aic=aic,
         bic=bic,
         durbin_watson=float(np.sum(np.diff(residuals) ** 2) / rss),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from nvclass.data import Array
-from nvclass.regression.terms import Basis, Term
+from nvclass.methods.polynomial.terms import Basis, Term
 
 EPSILON = float(np.finfo(float).eps)
 DEPENDENT = 1e-10  # A column is dependent when the earlier ones leave less than this share of its length.
@@ -84,6 +84,11 @@ class Factor:
             root[independent[:, None] > np.arange(count)] = 0
         least_variance = max((16 * EPSILON) ** 2 * float(y @ y), 1e-300)
         return cls(basis, root, independent, effects, offset, rss, len(x), noise, least_variance)
+
+    @property
+    def wide(self) -> bool:
+        """Whether there are too many terms for the rows to test them all."""
+        return len(self.basis.terms) >= self.rows
 
     @cached_property
     def raw_root(self) -> Array:

@@ -1,14 +1,15 @@
 """Choosing terms by their p-values. A step is a rank-one update, whatever the number of rows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import blas
-from scipy.special import stdtr
+from scipy.special import fdtrc, stdtr
 
 from nvclass.data import Array
-from nvclass.regression.factor import DEPENDENT, Factor, invert, lengths, triangle
-from nvclass.regression.options import RegressOptions
+from nvclass.methods.polynomial.factor import DEPENDENT, Factor, invert, lengths, triangle
+from nvclass.methods.polynomial.options import Options
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,29 @@ class Selection:
     chosen: Array  # Places in the basis, ascending; the constant is always first.
     steps: tuple[Step, ...] = ()
     first_rss: float = np.nan
+    undone: int = 0  # Last steps of a forward search that were taken back, and are not in `steps`.
 
 
-def select(factor: Factor, options: RegressOptions) -> Selection:
+def select(factor: Factor, options: Options) -> Selection:
+    if options.fixed is not None:
+        return Selection(np.array(options.fixed))
     if options.stepwise == "none":
         return Selection(factor.independent)
     if options.stepwise == "backward":
         # A test needs one residual degree of freedom, which a fold may have taken.
         return _backward(factor, factor.independent[: max(1, factor.rows - 1)], options.p_remove)
-    return _forward(factor, options.p_enter, options.p_remove if options.stepwise == "both" else None)
+    selection = _forward(factor, options.p_enter, options.p_remove if options.stepwise == "both" else None)
+    # With more terms than rows, the best of them passes its test at nearly every step.
+    return _beyond_chance(factor, selection, options.p_enter) if factor.wide else selection
+
+
+def best_single_term(factor: Factor) -> tuple[float, float]:
+    """F for the term that explains most on its own, and Bonferroni's p for the best of all the terms."""
+    remainder = _Remainder(factor, [0])
+    gain = remainder.strongest()[1]
+    rss = max(remainder.rss - gain, 0.0)
+    p = _p_value(factor, gain, rss, 2) * (len(factor.basis.terms) - 1)
+    return (gain * (factor.rows - 2) / rss if rss else np.nan), min(p, 1.0)
 
 
 def _p_value(factor: Factor, gain: float, rss: float, size: int) -> float:
@@ -127,3 +142,24 @@ def _forward(factor: Factor, p_enter: float, p_remove: float | None) -> Selectio
             chosen = pruned.chosen.tolist()
             remainder = _Remainder(factor, chosen)
     return Selection(np.array(chosen), tuple(steps), first_rss)
+
+
+def _beyond_chance(factor: Factor, selection: Selection, p_enter: float) -> Selection:
+    """Cut a forward search back to its last model that the best of so many sets of terms cannot explain.
+
+    The terms added since the last such model are tested together, with Bonferroni's correction for
+    every set of that size. Terms that are weak alone but strong together thus stay.
+    """
+    taken, size, rss = 0, 1, selection.first_rss
+    for number, step in enumerate(selection.steps, 1):
+        if (added := step.size - size) > 0:
+            freedom = factor.rows - step.size
+            f = (rss - step.rss) / added / max(step.rss / freedom, factor.least_variance)
+            sets = math.comb(len(factor.basis.terms) - size, added)
+            if not fdtrc(added, freedom, f) < p_enter / min(sets, 1e300):
+                continue
+        taken, size, rss = number, step.size, step.rss
+    steps, chosen = selection.steps[:taken], {0}
+    for step in steps:
+        chosen ^= {step.term}
+    return Selection(np.array(sorted(chosen)), steps, selection.first_rss, len(selection.steps) - taken)

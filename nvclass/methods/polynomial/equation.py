@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from nvclass.data import Array, Arrays
-from nvclass.regression.terms import Basis
+from nvclass.methods.polynomial.terms import Basis
 
 
 @dataclass(frozen=True)

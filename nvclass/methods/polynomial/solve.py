@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.regression.factor import Factor, independent_columns, invert, lengths, triangle
-from nvclass.regression.polynomial import Polynomial
-from nvclass.regression.terms import Basis, Term, closure
+from nvclass.methods.polynomial.equation import Polynomial
+from nvclass.methods.polynomial.factor import Factor, independent_columns, invert, lengths, triangle
+from nvclass.methods.polynomial.terms import Basis, Term, closure
 
 
 @dataclass(frozen=True)
