@@ -23,4 +23,5 @@ class RegressOptions:
         "PRemove", SHARE, 0.05, "A term leaves unless its p is below this.", stepwise=("backward", "both"))
     coverage: float = key(
         "Coverage", SHARE, 0.95, "The probability that an interval around a prediction is meant to hold.")
+    fixed: None = None
 # fmt: on

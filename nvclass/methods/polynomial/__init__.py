@@ -100,9 +100,8 @@ def _terms(problem: Problem) -> tuple[Term, ...]:
         category = [None if numeric else source for numeric, source in pairs]
     indicators = Counter(category)
     numeric = indicators.pop(None, 0)
-    if error := _too_many(
-        count_terms(numeric, list(indicators.values()), problem.options.degree), problem.options
-    ):
+    count = count_terms(numeric, list(indicators.values()), problem.options.degree)
+    if error := _too_many(count, problem.options):
         raise error
     return all_terms(category, problem.options.degree)
 
