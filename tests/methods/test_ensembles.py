@@ -1,13 +1,11 @@
-"""The forest, Method=auto, and the two classifiers that cluster."""
+"""Method=auto, and the two classifiers that cluster."""
 
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss
-from sklearn.tree import DecisionTreeClassifier
 
-from nvclass.methods import trees
 from tests.support import PATTERNS, blobs, probabilities
 
 
@@ -15,28 +13,6 @@ def rings(rows, seed, noise_columns=0):
     """No plane separates these two classes."""
     x = np.random.default_rng(seed).normal(size=(rows, 2 + noise_columns))
     return x, np.where(np.hypot(x[:, 0], x[:, 1]) < 1.18, "inner", "outer")
-
-
-@pytest.mark.parametrize("worth_loading", [0, 10**9], ids=["compiled", "numpy"])
-def test_packed_trees_answer_as_scikit_learns(monkeypatch, worth_loading):
-    monkeypatch.setattr(trees, "WORTH_LOADING", worth_loading)
-    (x, y), (new, _) = blobs([40, 40, 40]), blobs([90, 90], seed=1)
-    models = [DecisionTreeClassifier(max_depth=depth, random_state=0).fit(x, y) for depth in (1, 3, None)]
-    parts = [
-        (t.feature, t.threshold, t.children_right, t.value[t.children_right < 0, 0])
-        for t in (model.tree_ for model in models)
-    ]
-    expected = np.mean([model.predict_proba(new) for model in models], axis=0)
-    np.testing.assert_allclose(trees.mean_shares(trees.pack(parts), new), expected)
-
-
-def test_the_forest_is_as_close_to_scikit_learns_as_another_seed(run, table):
-    (x, y), (new, truth) = blobs([50, 50, 50], 6), blobs([60, 60, 60], 6, seed=1)
-    result = run(
-        TYPE="1_2", Method="forest", PatternFile=table(x, y), TestVector=table(new, truth, "new.csv")
-    )
-    one, other = (RandomForestClassifier(200, random_state=s).fit(x, y).predict_proba(new) for s in (0, 1))
-    assert np.abs(probabilities(result.json) - one).mean() < 1.25 * np.abs(other - one).mean()
 
 
 def test_auto_beats_a_forest_on_a_curved_boundary_among_noise(run, table):

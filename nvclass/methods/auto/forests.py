@@ -28,17 +28,14 @@ def fit_oblique(sample: Sample, _settings: object, rng: np.random.Generator, fin
 
 def evidence(arrays: Arrays, inputs: Inputs) -> Array:
     x = inputs.tamed @ arrays["directions"] if "directions" in arrays else inputs.plain
-    return np.log((trees.mean_shares(arrays, x) + FLOOR) / (arrays["base"] + FLOOR)) / 4
+    return np.log((trees.mean_leaves(arrays, x) + FLOOR) / (arrays["base"] + FLOOR)) / 4
 
 
 def _grow(sample: Sample, x: Array, rng: np.random.Generator, final: bool) -> Arrays:
-    from nvclass.methods.auto.grow import grow_tree
-
     count = min(TREES, max(FEWEST_TREES, ROWS_IN_ALL_TREES // len(x))) if final else INNER_TREES
-    columns, y = np.ascontiguousarray(x.T, np.float32), sample.y.astype(np.uint32)
-    tries, state = math.ceil(math.sqrt(len(columns))), rng.integers(2**63, size=1, dtype=np.uint64)
-    grown = [grow_tree(columns, y, sample.classes, tries, state) for _ in range(count)]
-    return trees.pack(grown) | {"base": sample.shares}
+    draws, tries = np.ones((count, len(x)), bool), math.ceil(math.sqrt(x.shape[1]))
+    forest = trees.grow(x, sample.y, sample.classes, draws, rng, tries=tries, random_cuts=True)
+    return forest.arrays | {"base": sample.shares}
 
 
 def _directions(sample: Sample, rng: np.random.Generator) -> Array:
