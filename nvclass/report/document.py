@@ -11,12 +11,17 @@ Numbers = Array | Sequence[float]
 
 @dataclass(frozen=True)
 class Table:
-    """Floats show six significant digits and None an empty cell. Renderers cut rows after `limit`."""
+    """Floats show six significant digits and None an empty cell.
+
+    Renderers cut rows after `limit`, and split a wide table into parts that each repeat the first column.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
     limit: int = 200
+    shade: Array | None = None  # From -1 (orange) to 1 (blue), for each cell after the first column.
+    name: str = ""  # With it, a shaded table is also saved as a heat map where plots are saved.
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ class Points:
     y: Numbers
     label: str = ""
     series: int | None = 0
-    names: Sequence[str] = ()  # Written beside the points.
+    names: Sequence[str] = ()  # Written beside the points, the first ones first, where there is room.
     ring: bool = False  # Circle points that are already drawn.
 
 
@@ -66,6 +71,27 @@ class Band:
 
 
 @dataclass(frozen=True)
+class Ribbon:
+    """A shaded band around a curve. It shares a legend entry with a line of the same label."""
+
+    x: Numbers
+    low: Numbers
+    high: Numbers
+    label: str = ""
+    series: int | None = 0
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A box a class for one feature, over the rows themselves if they are few. Each gets its own panel."""
+
+    feature: str
+    values: Array  # NaN is left out.
+    codes: Array  # Each value's place in `names`.
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Bars:
     """Horizontal bars, the first on top."""
 
@@ -75,11 +101,13 @@ class Bars:
 
 @dataclass(frozen=True)
 class Grid:
-    """A shaded matrix with its numbers written in."""
+    """A heat map, with its numbers written in if they fit. It is orange below zero and blue above."""
 
     values: Array
     row_names: Sequence[str]
     column_names: Sequence[str]
+    scale: str = ""  # What the colours measure. With it, there is a colour bar.
+    cells: Sequence[Sequence[str]] = ()  # Text to write in place of the values.
 
 
 @dataclass(frozen=True)
@@ -102,7 +130,7 @@ class Label:
     text: str
 
 
-Mark = Line | Points | Band | Bars | Grid | Contour | Label
+Mark = Line | Points | Band | Ribbon | Spread | Bars | Grid | Contour | Label
 
 
 @dataclass(frozen=True)
@@ -119,7 +147,7 @@ class Plot:
     x_ticks: Sequence[str] = ()  # Names for x = 0, 1, 2, ...
     y_ticks: Sequence[str] = ()
     axes: bool = True
-    height: float = 4.0  # Inches, at a width of 6.5.
+    height: float = 4.0  # Inches, at a width of 6.5. It grows if the names down the side need it.
 
 
 Block = str | Table | Facts | Verbatim | Plot
@@ -135,6 +163,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
+    """A plot in `conclusion` is the picture of the first screen."""
+
     title: str
     conclusion: Sequence[Block]
     notes: Sequence[str]

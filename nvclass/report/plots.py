@@ -1,29 +1,31 @@
-"""Drawing a document's plots with Matplotlib."""
+"""Laying out a document's plots with Matplotlib, so that no text overlaps."""
 
 import io
 import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import singledispatch
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.transforms import Bbox
 
-from nvclass.report.document import Band, Bars, Contour, Document, Grid, Label, Line, Plot, Points
-from nvclass.report.text import printable
+from nvclass.report.cells import shortened
+from nvclass.report.document import Bars, Document, Grid, Mark, Plot, Points, Spread, Table
+from nvclass.report.marks import MOST_BOXES, MOST_NAMES, draw_mark, name_columns, name_rows
+from nvclass.report.tables import table_columns
 
-WIDTH = 6.5
-# Okabe and Ito's colours. Each series also has its own marker and dash, for print and colour blindness.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-MARKERS = "os^DvP*X<>"
-DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
-GREY = "#666666"
-DENSE = 1500  # More points than this are drawn as pixels, to keep the file small.
+WIDTH = 6.5  # Inches, like the next two.
+ROW_HEIGHT = 0.19
+LEGEND_ROW_HEIGHT = 0.2
+LEGEND_WIDTH = 92  # Characters.
+MOST_ENTRIES = 24
+MOST_POINT_NAMES = 40
 STYLE: Any = {
     "text.parse_math": False,  # A label such as $x^$ is text.
     "text.usetex": False,
@@ -31,9 +33,12 @@ STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "nvclass",
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.titley": 1.0,  # Saves measuring every label to place a title that is not there.
     "legend.frameon": False,
+    "legend.columnspacing": 1.2,
 }
 _NO_DATES: dict[str, Any] = {
     "svg": {"Date": None, "Creator": None, "Type": None, "Format": None},
@@ -44,44 +49,75 @@ _NO_DATES: dict[str, Any] = {
 def draw(plot: Plot, file_format: str) -> bytes:
     # A font may lack a label's letters, and a plot of degenerate data may have nothing to scale to.
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        figure = Figure((WIDTH, plot.height), layout="constrained")
-        axes = figure.add_subplot()
-        handles = [(_draw(mark, axes), getattr(mark, "label", "")) for mark in plot.marks()]
-        _frame(plot, axes)
-        # Passing the labels keeps those that start with an underscore.
-        if named := {_short(label): handle for handle, label in handles if label}:
-            legend = list(named.items())[:30]
-            columns = 1 + len(legend) // 18
-            figure.legend(
-                [h for _, h in legend], [n for n, _ in legend], loc="outside right upper", ncols=columns
-            )
         picture = io.BytesIO()
-        figure.savefig(
-            picture,
-            format=file_format,
-            dpi=300 if file_format == "png" else 130,
-            metadata=_NO_DATES.get(file_format),
-        )
+        dpi = 300 if file_format == "png" else 130
+        laid_out(plot).savefig(picture, format=file_format, dpi=dpi, metadata=_NO_DATES.get(file_format))
     return picture.getvalue()
 
 
+def laid_out(plot: Plot) -> Figure:
+    marks = plot.marks()
+    figure = Figure((WIDTH, plot.height), dpi=72)
+    if spreads := [mark for mark in marks if isinstance(mark, Spread)]:
+        _panels(figure, spreads)
+    else:
+        axes = figure.add_subplot()
+        handles = [draw_mark(mark, axes) for mark in marks]
+        figure.set_figheight(max(plot.height, _height_for_names(plot, marks)))
+        _frame(plot, axes)
+        _legend(figure, marks, handles)
+    # Run once by hand: as the figure's own engine, it would have everything drawn twice.
+    ConstrainedLayoutEngine().execute(figure)
+    _name_points(figure.axes[0], [mark for mark in marks if isinstance(mark, Points)])
+    return figure
+
+
 def plot_files(document: Document, file_format: str) -> Iterator[tuple[str, bytes]]:
-    blocks = [*document.conclusion, *(block for section in document.sections for block in section.blocks)]
     seen: list[str] = []
-    for plot in (block for block in blocks if isinstance(block, Plot)):
-        seen.append(stem := re.sub(r"[^\w-]+", "_", plot.name)[:80])
-        number = f"-{seen.count(stem)}" if seen.count(stem) > 1 else ""
-        yield f"{stem}{number}.{file_format}", draw(plot, file_format)
+    for block in (*document.conclusion, *(b for section in document.sections for b in section.blocks)):
+        plot = _heat_map(block) if isinstance(block, Table) else block
+        if isinstance(plot, Plot):
+            seen.append(stem := re.sub(r"[^\w-]+", "_", plot.name[:80]))
+            number = f"-{seen.count(stem)}" if seen.count(stem) > 1 else ""
+            yield f"{stem}{number}.{file_format}", draw(plot, file_format)
 
 
-def _short(text: str) -> str:
-    text = printable(text)
-    return text if len(text) <= 40 else f"{text[:39]}…"
+def _heat_map(table: Table) -> Plot | None:
+    if table.shade is None or not table.name:
+        return None
+    names, *columns = table_columns(table)
+    cells = list(zip(*(column.cells for column in columns), strict=True))
+    grid = Grid(
+        table.shade[: len(cells), : len(columns)], names.cells, [c.name for c in columns], cells=cells
+    )
+    return Plot(table.name, table.caption, lambda: [grid], x_label=table.caption, height=3.2)
+
+
+def _panels(figure: Figure, spreads: Sequence[Spread]) -> None:
+    across = min(len(spreads), 2)
+    down = -(-len(spreads) // across)
+    figure.set_figheight(down * (0.65 + 0.28 * min(len(spreads[0].names), MOST_BOXES)))
+    grid = figure.add_gridspec(down, across)
+    for place, spread in enumerate(spreads):
+        draw_mark(spread, axes := figure.add_subplot(grid[place]))
+        if place % across:
+            axes.set_yticks([])
+
+
+def _height_for_names(plot: Plot, marks: Sequence[Mark]) -> float:
+    rows, columns = len(plot.y_ticks), plot.x_ticks
+    for mark in marks:
+        if isinstance(mark, Bars):
+            rows = len(mark.names)
+        elif isinstance(mark, Grid):
+            rows, columns = len(mark.row_names), mark.column_names
+    return 0.8 + ROW_HEIGHT * min(rows, MOST_NAMES) + 0.06 * min(max(map(len, columns), default=0), 32)
 
 
 def _frame(plot: Plot, axes: Axes) -> None:
-    axes.set_xlabel(printable(plot.x_label))
-    axes.set_ylabel(printable(plot.y_label))
+    # Ten characters take about an inch, and the axis is shorter than the figure.
+    axes.set_xlabel(textwrap.fill(shortened(plot.x_label, 120), 60))
+    axes.set_ylabel(textwrap.fill(shortened(plot.y_label, 80), int(11 * plot.height)))
     for axis, log, scale in (
         (axes.xaxis, plot.log_x, axes.set_xscale),
         (axes.yaxis, plot.log_y, axes.set_yscale),
@@ -92,103 +128,53 @@ def _frame(plot: Plot, axes: Axes) -> None:
             low, high = axis.get_view_interval()
             if high < 300 * low:
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axis.set_minor_formatter("{x:.2g}" if high < 4 * low else "")
+            if high < 4 * low:
+                axis.set_minor_formatter("{x:.2g}")
+            else:
+                axis.set_minor_locator(NullLocator())
     if plot.x_ticks:
-        _name_columns(axes, plot.x_ticks)
+        name_columns(axes, plot.x_ticks)
     if plot.y_ticks:
-        axes.set_yticks(range(len(plot.y_ticks)), [_short(name) for name in plot.y_ticks])
+        name_rows(axes, plot.y_ticks)
     if not plot.axes:
         axes.set_axis_off()
 
 
-def _name_columns(axes: Axes, names: Sequence[str]) -> None:
-    crowded = len(names) * max(map(len, names)) > 70
-    slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    axes.set_xticks(range(len(names)), [_short(name) for name in names], **slant)
-
-
-def _colour(series: int | None) -> str:
-    return GREY if series is None else COLOURS[series % len(COLOURS)]
-
-
-@singledispatch
-def _draw(mark: object, axes: Axes) -> Any:
-    """Draw a mark, and return what stands for it in the legend."""
-    raise TypeError(mark)
-
-
-@_draw.register
-def _line(mark: Line, axes: Axes) -> Any:
-    series = mark.series or 0
-    dash = "--" if mark.dashed else DASHES[series % len(DASHES)]
-    marker = MARKERS[series % len(MARKERS)] if mark.markers else None
-    width = 0.8 if mark.series is None or len(mark.x) > 500 else 1.4
-    return axes.plot(mark.x, mark.y, color=_colour(mark.series), ls=dash, lw=width, marker=marker, ms=4)[0]
-
-
-@_draw.register
-def _points(mark: Points, axes: Axes) -> Any:
-    dense = len(mark.x) > DENSE // 10
-    style: dict[str, Any] = {"color": _colour(mark.series), "ms": 3 if dense else 5, "alpha": 0.7, "mew": 0}
-    style["marker"] = MARKERS[(mark.series or 0) % len(MARKERS)]
-    if mark.ring:
-        style = {
-            "marker": "o",
-            "ms": 5 if dense else 10,
-            "mfc": "none",
-            "mec": "black",
-            "mew": 0.3 if dense else 0.9,
-        }
-    elif mark.series is None:
-        style = {"marker": "x", "color": "black", "ms": style["ms"] + 2}
-    for index, (x, y, name) in enumerate(zip(mark.x, mark.y, mark.names, strict=False)):
-        offset = (7, 4) if index % 2 else (7, -9)
-        axes.annotate(_short(name), (x, y), offset, textcoords="offset points", fontsize=7.5)
-    return axes.plot(mark.x, mark.y, ls="", rasterized=len(mark.x) > DENSE // 3, **style)[0]
-
-
-@_draw.register
-def _band(mark: Band, axes: Axes) -> Any:
-    hatch = ("//", "\\\\", "..")[(mark.series or 0) % 3] if mark.series is not None else None
-    return axes.axvspan(mark.start, mark.end, color=_colour(mark.series), alpha=0.15, lw=0, hatch=hatch)
-
-
-@_draw.register
-def _bars(mark: Bars, axes: Axes) -> None:
-    places = range(len(mark.names))
-    axes.barh(places, mark.values, color=COLOURS[0])
-    axes.set_yticks(places, [_short(name) for name in mark.names])
-    axes.axvline(0, color=GREY, lw=0.8)
-    axes.invert_yaxis()
-
-
-@_draw.register
-def _grid(mark: Grid, axes: Axes) -> None:
-    strength = np.abs(mark.values)
-    axes.pcolormesh(
-        *(np.arange(size + 1) - 0.5 for size in strength.shape[::-1]),
-        strength,
-        cmap="Blues",
-        vmin=0,
-        rasterized=strength.size > DENSE,
+def _legend(figure: Figure, marks: Sequence[Mark], handles: Sequence[Any]) -> None:
+    """Above the axes, where long names cannot squeeze them. Marks with one label share an entry."""
+    entries: dict[str, tuple[Any, ...]] = {}
+    for mark, handle in zip(marks, handles, strict=True):
+        if label := getattr(mark, "label", ""):
+            entries[label] = (*entries.get(label, ()), handle)[:2]
+    if not entries:
+        return
+    labels = [shortened(label, 60) for label in entries][:MOST_ENTRIES]
+    across = min(len(labels), max(1, LEGEND_WIDTH // (max(map(len, labels)) + 9)))
+    title = f"The first {MOST_ENTRIES} of {len(entries):,}" if len(entries) > MOST_ENTRIES else None
+    # Passing the labels keeps those that start with an underscore.
+    figure.legend(
+        [*entries.values()][:MOST_ENTRIES], labels, loc="outside upper center", ncols=across, title=title
     )
-    axes.invert_yaxis()
-    _name_columns(axes, mark.column_names)
-    axes.set_yticks(range(len(mark.row_names)), [_short(name) for name in mark.row_names])
-    for (row, column), value in np.ndenumerate(mark.values) if len(mark.column_names) <= 12 else ():
-        colour = "white" if strength[row, column] > 0.6 * strength.max() else "black"
-        axes.text(column, row, f"{value:g}", ha="center", va="center", color=colour)
+    figure.set_figheight(figure.get_figheight() + LEGEND_ROW_HEIGHT * ((len(labels) - 1) // across))
 
 
-@_draw.register
-def _contour(mark: Contour, axes: Axes) -> None:
-    dash, colour = ("dashed", GREY) if mark.dashed else ("solid", "black")
-    axes.contour(mark.x, mark.y, mark.z, mark.levels, colors=colour, linestyles=dash, linewidths=1)
-
-
-@_draw.register
-def _label(mark: Label, axes: Axes) -> None:
-    text = "\n".join(textwrap.fill(printable(line), 45) for line in mark.text.split("\n"))
-    box = {"boxstyle": "round", "facecolor": "white", "edgecolor": GREY}
-    axes.text(mark.x, mark.y, text, ha="center", va="center", fontsize=8, bbox=box)
-    axes.update_datalim([(mark.x, mark.y)])
+def _name_points(axes: Axes, marks: Sequence[Points]) -> None:
+    """Each name takes the first free place around its point, or is left out."""
+    named = [(x, y, name) for mark in marks for x, y, name in zip(mark.x, mark.y, mark.names, strict=False)]
+    if not named:
+        return
+    axes.autoscale_view()
+    spots = axes.transData.transform([point[:2] for point in named[:MOST_POINT_NAMES]])
+    taken = [Bbox([spot - 4, spot + 4]) for spot in spots]
+    for (x, y, name), spot in zip(named, spots, strict=False):
+        text = axes.annotate(shortened(name, 24), (x, y), (0, 0), textcoords="offset points", fontsize=7.5)
+        width, height = text.get_window_extent().size + 2
+        beside = [(left, up) for up in (-height / 2, 3, -height - 3) for left in (7, -width - 6)]
+        for offset in (*beside, (-width / 2, 6), (-width / 2, -height - 6)):
+            box = Bbox.from_bounds(*(spot + offset), width, height)
+            if axes.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
+                text.set(position=offset, va="bottom")
+                taken.append(box)
+                break
+        else:
+            text.remove()

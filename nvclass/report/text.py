@@ -1,100 +1,107 @@
 """A document as plain text."""
 
-import math
-import re
 import textwrap
-import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 
-from nvclass.report.document import Block, Cell, Document, Facts, Plot, Table, Verbatim
+from nvclass.report.cells import CELL, NAME, cell_text, printable, shortened, text_width
+from nvclass.report.document import Block, Document, Facts, Plot, Table, Verbatim
+from nvclass.report.tables import column_widths, left_out, table_parts
+
+__all__ = ["printable", "render_summary", "render_text"]
 
 WIDTH = 100
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_NUMERIC = re.compile(r"[<>]? ?[-+]?[\d.,]+(e[-+]?\d+)?%?\*{0,2}")
 
 
-def cell_text(cell: Cell) -> str:
-    if cell is None or isinstance(cell, str):
-        return cell or ""
-    if float(cell).is_integer() and abs(cell) < 1e15:
-        return str(int(cell))
-    return "" if math.isnan(cell) else f"{cell:.6g}"
-
-
-def table_cells(table: Table) -> tuple[list[list[str]], list[bool], str]:
-    """The rows shown, which columns hold numbers, and a line about the rows that were cut."""
-    rows = [[cell_text(cell) for cell in row] for row in table.rows[: table.limit]]
-    rows = [row + [""] * (len(table.header) - len(row)) for row in rows]
-    numeric = [
-        all(not row[i] or _NUMERIC.fullmatch(row[i]) for row in rows) for i in range(len(table.header))
+def render_text(document: Document, width: int = WIDTH, conclusion_last: bool = False) -> str:
+    """`conclusion_last` is for a terminal, where the end is what stays in view."""
+    sections = [
+        f"\n{_heading(section.title, '-', width)}\n\n{body}"
+        for section in document.sections
+        if (body := _blocks(section.blocks, width))
     ]
-    more = len(table.rows) - len(rows)
-    return rows, numeric, f"... and {more:,} more" if more else ""
+    if conclusion_last:
+        parts = [*sections, _notes(document, width), _blocks(document.conclusion, width)]
+    else:
+        parts = [render_summary(document, width=width), *sections]
+    return "\n\n".join(filter(None, [_heading(document.title, "=", width), *parts])) + "\n"
 
 
-def printable(text: str) -> str:
-    """Control characters in users' text must not move a terminal's cursor or break a table's row."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def render_text(document: Document) -> str:
-    parts = [_heading(document.title, "="), render_summary(document)]
-    for section in document.sections:
-        if body := _blocks(section.blocks):
-            parts += ["\n" + _heading(section.title, "-"), body]
-    return "\n\n".join(parts) + "\n"
-
-
-def render_summary(document: Document, most_rows: int | None = None) -> str:
+def render_summary(document: Document, most_rows: int | None = None, width: int = WIDTH) -> str:
     """The conclusion and the notes. `most_rows` keeps tables short enough for a terminal."""
     blocks = [
-        Table(b.header, b.rows, b.caption, most_rows) if most_rows and isinstance(b, Table) else b
-        for b in document.conclusion
+        replace(b, limit=most_rows) if most_rows and isinstance(b, Table) else b for b in document.conclusion
     ]
-    notes = "\n".join(_wrap(f"Note: {note}", "  ") for note in document.notes)
-    return "\n\n".join(filter(None, [_blocks(blocks), notes]))
+    return "\n\n".join(filter(None, [_blocks(blocks, width), _notes(document, width)]))
 
 
-def _heading(title: str, rule: str) -> str:
-    return f"{printable(title)}\n{rule * min(_width(printable(title)), WIDTH)}"
+def _notes(document: Document, width: int) -> str:
+    return "\n".join(_wrap(f"Note: {shortened(note)}", width, indent="  ") for note in document.notes)
 
 
-def _wrap(text: str, indent: str = "", first: str = "") -> str:
-    wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_long_words=False, break_on_hyphens=False)
-    return wrapper.fill(printable(text)) or first.rstrip()
+def _heading(title: str, rule: str, width: int) -> str:
+    title = shortened(title, CELL)
+    return f"{_wrap(title, width)}\n{rule * min(text_width(title), width)}"
 
 
-def _blocks(blocks: Sequence[Block]) -> str:
-    return "\n\n".join("\n".join(_lines(block)) for block in blocks if not isinstance(block, Plot))
+def _wrap(text: str, width: int, first: str = "", indent: str = "") -> str:
+    """A word longer than the line, such as a path, stays whole so that it can be copied."""
+    wrapper = textwrap.TextWrapper(width, first, indent, break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(text) or first.rstrip()
 
 
-def _lines(block: str | Table | Facts | Verbatim) -> Iterator[str]:
+def _blocks(blocks: Sequence[Block], width: int) -> str:
+    return "\n\n".join("\n".join(_lines(block, width)) for block in blocks if not isinstance(block, Plot))
+
+
+def _lines(block: str | Table | Facts | Verbatim, width: int) -> Iterator[str]:
     if isinstance(block, str):
-        yield _wrap(block)
+        yield _wrap(shortened(block), width)
     elif isinstance(block, Verbatim):
-        yield from (f"  {printable(line)}" for line in block.text.split("\n"))
+        yield from (_wrap(shortened(line), width, "  ", "      ") for line in block.text.split("\n"))
     elif isinstance(block, Facts):
-        width = max((_width(printable(name)) for name, _ in block.pairs), default=0)
-        for name, value in block.pairs:
-            yield _wrap(cell_text(value), " " * (width + 4), f"  {_pad(printable(name), width, False)}  ")
+        yield from _facts(block, width)
     else:
-        rows, numeric, more = table_cells(block)
-        grid = [list(map(printable, row)) for row in (block.header, *rows)]
-        widths = [max(map(_width, column)) for column in zip(*grid, strict=True)]
-        if block.caption:
-            yield _wrap(block.caption)
-        for row in grid:
-            yield ("  " + "  ".join(map(_pad, row, widths, numeric))).rstrip()
-        if more:
-            yield f"  {more}"
+        yield from _table(block, width)
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+def _facts(facts: Facts, width: int) -> Iterator[str]:
+    pairs = [(shortened(name, 2 * NAME), cell_text(value)) for name, value in facts.pairs]
+    margin = max((size for name, _ in pairs if (size := text_width(name)) <= width // 3), default=0)
+    for name, value in pairs:
+        longest = max(map(len, value.split()), default=0)
+        if text_width(name) <= margin and margin + 4 + longest <= width:
+            yield _wrap(value, width, f"  {_pad(name, margin, False)}  ", " " * (margin + 4))
+        else:
+            yield _wrap(name, width, "  ", "  ")
+            yield _wrap(value, width, "    ", "    ")
+
+
+def _table(table: Table, width: int) -> Iterator[str]:
+    if table.caption:
+        yield _wrap(shortened(table.caption), width)
+    for number, part in enumerate(table_parts(table, width)):
+        if number:
+            yield ""
+        widths, numeric = column_widths(part, width), [column.numeric for column in part]
+        header = list(map(_cell_lines, [column.name for column in part], widths))
+        depth = max(map(len, header))
+        rows = [[[""] * (depth - len(lines)) + lines for lines in header]]
+        rows += (list(map(_cell_lines, row, widths)) for row in zip(*(c.cells for c in part), strict=True))
+        for row in rows:
+            for line in zip_longest(*row, fillvalue=""):
+                yield ("  " + "  ".join(map(_pad, line, widths, numeric))).rstrip()
+    if more := left_out(table):
+        yield f"  {more}"
+
+
+def _cell_lines(text: str, width: int) -> list[str]:
+    if (size := text_width(text)) <= width:
+        return [text]
+    return textwrap.wrap(text, max(1, width * len(text) // size), break_on_hyphens=False)
 
 
 def _pad(text: str, width: int, right: bool) -> str:
-    space = " " * (width - _width(text))
+    space = " " * (width - text_width(text))
     return space + text if right else text + space

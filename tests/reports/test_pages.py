@@ -48,7 +48,7 @@ def test_jobs_draw_their_plots_on_a_page_that_needs_no_network(run, tmp_path, ke
     assert result.status == 0, result.stderr
     page, saved = (tmp_path / "a.html").read_text("utf-8"), [p.stem for p in (tmp_path / "plots").iterdir()]
     assert all(any(name.startswith(plot) for name in saved) for plot in plots.split()), saved
-    assert page.count("<img") == len(saved)
+    assert 0 < page.count("<img") <= len(saved)
     assert {
         link[:1] if link[0] == "#" else link[:5] for link in re.findall(r'(?:src|href)="(.*?)"', page)
     } == {
