@@ -9,13 +9,13 @@ import numpy as np
 from nvclass.data import Source
 from nvclass.errors import InputError, SettingError
 from nvclass.io.options import ReadOptions
-from nvclass.io.waveform_batch import RECORDS_A_BLOCK, Batch, measure_all
-from nvclass.io.waveform_index import Index, read_index
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED, Columns, Outcome, Preview
 from nvclass.report import features as report
 from nvclass.report.records import records
+from nvclass.seismic.batch import RECORDS_A_BLOCK, Batch, measure_all
 from nvclass.seismic.features import SNR_NAMES
+from nvclass.seismic.index import Index, read_index
 from nvclass.seismic.options import FeatureOptions
 from nvclass.wording import counted, listed
 

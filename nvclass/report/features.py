@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.io.waveform_batch import Batch
 from nvclass.report.document import Band, Block, Cell, Facts, Line, Mark, Plot, Section, Table
+from nvclass.seismic.batch import Batch
 from nvclass.seismic.features import SNR_NAMES
 from nvclass.seismic.record import UnusableError, place_windows
 from nvclass.wording import counted, listed

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from nvclass.io import waveform_batch, waveforms
+from nvclass.seismic import batch, waveforms
 
 obspy = pytest.importorskip("obspy")
 SACTrace = pytest.importorskip("obspy.io.sac").SACTrace
@@ -177,7 +177,7 @@ def test_the_table_is_a_pattern_file(measure, run, monkeypatch):
     made, table = measure(index, Workers=1).json, Path("out.csv").read_text()
     assert [row["event_id"] for row in csv.DictReader(table.splitlines())][:3] == ["000", "000", "001"]
     assert any("GroupColumn=event_id" in note for note in made["notes"])
-    monkeypatch.setattr(waveform_batch, "RECORDS_A_BLOCK", 1)
+    monkeypatch.setattr(batch, "RECORDS_A_BLOCK", 1)
     measure(index, Workers=3)
     assert Path("out.csv").read_text() == table
     used = run(TYPE="2_2", PatternFile="out.csv", GroupColumn="event_id", Method="lda").json

@@ -9,12 +9,12 @@ import numpy as np
 
 from nvclass.data import Array
 from nvclass.execution.executor import Executor
-from nvclass.io.waveform_index import Entry, Index
-from nvclass.io.waveforms import WaveformFile, open_waveforms
 from nvclass.progress import pulse
 from nvclass.seismic.features import column_names, measure
+from nvclass.seismic.index import Entry, Index
 from nvclass.seismic.options import FeatureOptions
 from nvclass.seismic.record import Record, UnusableError
+from nvclass.seismic.waveforms import WaveformFile, open_waveforms
 
 RECORDS_A_BLOCK = 50
 

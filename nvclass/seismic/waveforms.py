@@ -19,7 +19,7 @@ from nvclass.io.options import ReadOptions
 from nvclass.io.roles import find_column
 from nvclass.io.table import Table, read_table
 from nvclass.io.text import InputFile
-from nvclass.io.waveform_index import Entry, Pick
+from nvclass.seismic.index import Entry, Pick
 from nvclass.seismic.record import Record, Segment, UnusableError
 from nvclass.wording import listed
 
