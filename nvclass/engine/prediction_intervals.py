@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from nvclass.data import Array, Arrays
 from nvclass.engine.regression_scores import effective_rows, rms
@@ -83,6 +82,8 @@ def _scale(extras: Arrays, coverage: float) -> Array:
 
 
 def _t(freedom: Array, coverage: float) -> Array:
+    from scipy.special import stdtrit
+
     distinct, place = np.unique(freedom, return_inverse=True)
     return stdtrit(distinct, (1 + coverage) / 2)[place]
 
@@ -92,4 +93,4 @@ def _quantile(sizes: Array, evidence: float, coverage: float) -> float:
     rank = math.ceil(round(len(sizes) * coverage * (1 + 1 / evidence), 9))
     if rank <= len(sizes):
         return float(np.partition(sizes, rank - 1)[rank - 1])
-    return max(float(sizes.max()), float(stdtrit(evidence, (1 + coverage) / 2)) * rms(sizes))
+    return max(float(sizes.max()), float(_t(np.array([evidence]), coverage)[0]) * rms(sizes))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, stdtr
 
 from nvclass.data import Array
 
@@ -34,6 +33,8 @@ def rms(errors: Array) -> float:
 
 def score(errors: Array, baseline_errors: Array, groups: Array | None = None) -> Score:
     """Both are (repeats, rows). Repeats add no evidence, and the rows of a group add less than others."""
+    from scipy.special import stdtr
+
     rows, rmse, baseline = errors.shape[1], rms(errors), rms(baseline_errors)
     member = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
     interval, better = (rmse, rmse), rmse < baseline
@@ -60,6 +61,8 @@ def effective_rows(errors: Array, member: Array) -> float:
 
 def _interval(errors: Array, member: Array, rmse: float) -> tuple[float, float]:
     """Satterthwaite's chi-square for a mean square of 1, never narrower than normal errors would make it."""
+    from scipy.special import chdtri
+
     observed = _variance_of_mean(np.mean(errors**2, axis=0), member)
     freedom = 2 / max(observed, 2 / effective_rows(errors[0], member)) / VARIANCE_INFLATION
     low, high = rmse * np.sqrt(freedom / chdtri(freedom, [0.025, 0.975]))
