@@ -19,29 +19,29 @@ DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 GREY = "#666666"
 MANY_POINTS = 150  # More are drawn smaller.
 RASTER_ABOVE = 500  # More points or cells are drawn as pixels, to keep the file small.
-MOST_NAMES = 45  # Along an axis; of more, only some are written.
+MOST_NAMES = 45  # Down the side; of more, only some are written.
 MOST_BOXES = 12
 LONGEST_NAME = 32
 
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(*_ticks(names))
+    axes.set_yticks(*_ticks(names, MOST_NAMES))
 
 
 def name_columns(axes: Axes, names: Sequence[str]) -> None:
-    places, shown = _ticks(names)
+    places, shown = _ticks(names, MOST_NAMES // 2)
     style: Any = {}
     if len(shown) * (2 + max(map(len, shown))) > 56:
         style = (
             {"rotation": 90}
-            if len(shown) > 20
+            if len(shown) > 12
             else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
         )
-    axes.set_xticks(places, shown, **style, fontsize=9 if len(shown) <= 20 else 6.5)
+    axes.set_xticks(places, shown, **style, fontsize=9 if len(shown) <= 12 else 7.5)
 
 
-def _ticks(names: Sequence[str]) -> tuple[range, list[str]]:
-    places = range(0, len(names), 1 + (len(names) - 1) // MOST_NAMES if len(names) else 1)
+def _ticks(names: Sequence[str], most: int) -> tuple[range, list[str]]:
+    places = range(0, len(names), max(1, -(-len(names) // most)))
     return places, [shortened(names[place], LONGEST_NAME) for place in places]
 
 
