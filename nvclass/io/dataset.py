@@ -1,23 +1,28 @@
-"""A table of training patterns as a Dataset."""
+"""A training table as a Dataset."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from nvclass.data import Coded, Conventions, Dataset, Feature, Grouping, Origin
+from nvclass.data import Conventions, Dataset, Feature, Origin
 from nvclass.io import assemble, limits
 from nvclass.io.cautions import cautions
-from nvclass.io.cells import encode, has_fractions, is_number, tidy
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
+from nvclass.io.copies import find_copies
+from nvclass.io.giveaways import find_giveaways
+from nvclass.io.groups import GroupColumn, find_group_columns, groupings, named_by_user, unheeded
+from nvclass.io.identifiers import counters
+from nvclass.io.labels import check_classes, with_label
 from nvclass.io.options import ReadOptions
-from nvclass.io.roles import Roles, assign_roles
+from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, Roles, assign_roles, is_identifier_name
 from nvclass.io.table import open_table
 from nvclass.io.text import FilePath
-from nvclass.wording import counted, listed, named, quoted
+from nvclass.io.times import read_times
+from nvclass.wording import listed, named, quoted
 
-# These reasons for leaving a column out are no surprise, and need no note.
-_EXPECTED = ("Ignore", "identifier", "bookkeeping")
+COUNTER = "numbers the rows; Features= would include it"
+GROUPS = "names the samples"
 
 
 def load_patterns(
@@ -28,23 +33,56 @@ def load_patterns(
     conventions: Conventions = Conventions(),
 ) -> Dataset:
     """`label` is "class", "response" (a number), or "named" (a class, only if a column is so named)."""
-    table = open_table(path, read)
-    roles = assign_roles(table, columns, label)
+    return dataset_of(open_table(path, read), columns, label, conventions, read.missing)[0]
+
+
+def dataset_of(
+    table: Table, columns: ColumnOptions, label: str, conventions: Conventions, missing: str
+) -> tuple[Dataset, Roles]:
+    supervised = label != "named"
+    roles = assign_roles(table, columns, label, conventions)
+    _check_features(table, roles)
+    data = _features(table, roles)
+    if roles.label is not None:
+        data = with_label(data, table, roles.label, label, columns)
+    if data.labels and supervised:
+        check_classes(table, data.labels, str(data.label_name), columns)
+    chosen = [named_by_user(table, data, j) for j in roles.groups]
+    found = _find_groups(table, data, roles, chosen) if supervised else []
+    data = _without(data, roles, {one.column: GROUPS for one in found if not one.measured})
+    if label != "response":  # In a regression, a column that counts may be the design.
+        data = _without(data, roles, dict.fromkeys(_counters(data, roles), COUNTER))
+    _check_features(table, roles, levels=True)
+    if roles.id is None:
+        names = [one.column for one in (*chosen, *found) if one.unit or (one in found and not one.measured)]
+        roles.id = next(iter(names + [j for j, reason in roles.left_out.items() if reason == COUNTER]), None)
+    _describe(table, roles)
+    data = assemble.settle_missing(data, table, missing)
+    copies = supervised and roles.find_groups
+    data = replace(data, groupings=groupings(table, data, chosen, found if copies else [], copies))
+    data = _with_other_columns(data, table, roles, conventions)
+    if data.groupings:
+        table.decisions["Groups"] = listed(
+            list(dict.fromkeys(one.name or "copies of a row" for one in data.groupings))
+        )
+    if copies and not chosen:
+        _note_groups(table, data, roles)
+    if supervised:
+        data = replace(data, giveaways=find_giveaways(data))
+    notes = (*table.notes, *cautions(data, supervised))
+    return replace(data, source=table.source, notes=notes), roles
+
+
+def _check_features(table: Table, roles: Roles, levels: bool = False) -> None:
     if not roles.features:
         found = f"The table has only {named(table.names)}, and none is left as a feature."
         raise table.error(found, "Check Separator=, or name the features with Features=.")
-    _describe(table, roles)
-    data = _with_label(_features(table, roles), table, roles.label, label)
-    data = assemble.settle_missing(data, table, read.missing)
-    if roles.group is not None and data.groups and (empty := data.groups.codes < 0).any():
-        cause = f"The group column {quoted(table.names[roles.group])} is empty here."
-        remedy = "Give every row a group, or set GroupColumn=none."
-        raise table.error(cause, remedy, data.row_numbers[empty.argmax()] - 1)
-    if data.labels and label == "class":
-        _check_classes(table, data.labels, str(data.label_name), chosen=columns.label is not None)
-    return replace(
-        data, source=table.source, notes=(*table.notes, *cautions(data, supervised=label != "named"))
-    )
+    for j in roles.features if levels else ():
+        if j in roles.categories and (count := len(roles.categories[j].names)) > limits.LEVELS:
+            cause = (
+                f"Column {quoted(table.names[j])} has {count:,} categories; the limit is {limits.LEVELS:,}."
+            )
+            raise table.error(cause, "Leave it out with Ignore=, or name it in GroupColumn=.")
 
 
 def _features(table: Table, roles: Roles) -> Dataset:
@@ -53,74 +91,92 @@ def _features(table: Table, roles: Roles) -> Dataset:
         coded = roles.categories.get(j)
         features.append(Feature(table.names[j], coded.names if coded else None))
         columns.append(np.where(coded.codes < 0, np.nan, coded.codes) if coded else table.values(j))
-    id_name = None if roles.id is None else table.names[roles.id]
     return Dataset(
         assemble.matrix(columns),
         tuple(features),
         np.arange(1, table.rows + 1),
-        ids=None if roles.id is None else table.text(roles.id),
-        groupings=()
-        if roles.group is None
-        else (Grouping(table.names[roles.group], encode(table.cells(roles.group)), "event"),),
         named=table.named,
-        origin=Origin(tuple(table.names), id_name, table.style.missing_codes, table.decimal),
+        origin=Origin(tuple(table.names), None, table.style.missing_codes, table.decimal),
     )
 
 
-def _with_label(data: Dataset, table: Table, column: int | None, kind: str) -> Dataset:
-    if column is None:
-        return data
-    name = table.names[column]
-    if kind == "response":
-        response = table.numbers(column, "The response must be a number; LabelColumn= names its column.")
-        data, known = replace(data, response=response, label_name=name), ~np.isnan(response)
-    else:
-        labels = assemble.read_labels(table, column)
-        data, known = replace(data, labels=labels, label_name=name), labels.codes >= 0
-        spellings = {cell.lstrip() for cell in set(table.cells(column)) if tidy(cell)}
-        if len(spellings) > len(set(map(tidy, spellings))):
-            table.notes.append("Labels that differ only in the spacing around them are read as one class.")
-    if known.all():
-        return data
-    rows = listed(data.row_numbers[~known].tolist())
-    if kind == "named":
-        table.notes.append(f"Column {quoted(name)} gives no label for row {rows}.")
-        return data if known.any() else replace(data, labels=None, label_name=None)
-    if not known.any():
-        raise table.error(f"The label column {quoted(name)} is empty.", "Name another with LabelColumn=.")
-    table.notes.append(f"Left out {counted(int((~known).sum()), 'row')} with no label: row {rows}.")
-    return assemble.keep_rows(data, known)
+def _find_groups(table: Table, data: Dataset, roles: Roles, chosen: list[GroupColumn]) -> list[GroupColumn]:
+    """Also under GroupColumn=none, since a column that names the samples is never a feature."""
+    if any(one.unit for one in chosen):
+        return []
+    taken = {roles.label, roles.time, *roles.groups}
+    return find_group_columns(table, data, [j for j in range(len(table.names)) if j not in taken])
 
 
-def _check_classes(table: Table, labels: Coded, name: str, chosen: bool) -> None:
-    classes, rows = len(labels.names), len(labels.codes)
-    if classes < 2:
-        cause = f"The label column {quoted(name)} holds only one class, {quoted(labels.names[0])}."
-        raise table.error(cause, "At least two are needed. If the class is another column, set LabelColumn=.")
-    many = classes > max(5, rows / 2)
-    measured = all(map(is_number, labels.names)) and has_fractions(table.style.parse(labels.names))
-    if classes > limits.LEVELS or (measured and not chosen and (many or classes > 20)):
-        cause = f"The label column {quoted(name)} has {classes:,} different values, too many for classes."
-        raise table.error(cause, "Name the class with LabelColumn=, or predict a number with TYPE=regress.")
-    if many:
-        table.notes.append(
-            f"{quoted(name)} has {classes} classes in {rows} rows. Is it the right LabelColumn?"
+def _counters(data: Dataset, roles: Roles) -> list[int]:
+    """A table's only feature is kept, since that can only be what the user means."""
+    numeric = [i for i, feature in enumerate(data.features) if not feature.levels]
+    found = counters(data.x, data.labels and data.labels.codes)
+    if not found and numeric and (original := find_copies(data)) is not None:
+        rows = np.unique(original)
+        found = counters(data.x[rows], data.labels and data.labels.codes[rows])
+    return [roles.features[i] for i in found if i in numeric] if len(found) < len(data.features) else []
+
+
+def _without(data: Dataset, roles: Roles, reasons: dict[int, str]) -> Dataset:
+    """Leave out features whose values show another role, unless a key asks for them."""
+    gone = {j: reason for j, reason in reasons.items() if j in roles.features and j not in roles.chosen}
+    if not gone:
+        return data
+    keep = [i for i, j in enumerate(roles.features) if j not in gone]
+    roles.features = [roles.features[i] for i in keep]
+    roles.left_out |= gone
+    below = None if data.below_limit is None else data.below_limit[:, keep]
+    return replace(
+        data, x=data.x.T[keep].T, features=tuple(data.features[i] for i in keep), below_limit=below
+    )
+
+
+def _with_other_columns(data: Dataset, table: Table, roles: Roles, conventions: Conventions) -> Dataset:
+    rows = data.row_numbers - 1
+
+    def text(column: int) -> list[str]:
+        cells = table.text(column)
+        return cells if len(rows) == len(cells) else [cells[row] for row in rows.tolist()]
+
+    return replace(
+        data,
+        ids=None if roles.id is None else text(roles.id),
+        times=None if roles.time is None else read_times(table, roles.time, rows),
+        carried={name: text(table.names.index(name)) for name in conventions.carried if name in table.names},
+        origin=replace(data.origin, id_name=None if roles.id is None else table.names[roles.id]),
+    )
+
+
+def _note_groups(table: Table, data: Dataset, roles: Roles) -> None:
+    if data.groupings:
+        kinds = (
+            [f"rows that share their {named(dict.fromkeys(data.group_names))}"] if data.group_names else []
         )
+        kinds += ["copies of a row"] if any(one.name is None for one in data.groupings) else []
+        table.notes.append(f"Held out together: {', and '.join(kinds)}. GroupColumn=none would part them.")
+    named_so = [j for j in range(len(table.names)) if is_identifier_name(table, j) and j != roles.label]
+    spare = [j for j in named_so if roles.left_out.get(j) != IGNORED and j not in roles.features]
+    table.notes.extend(unheeded(table, data, spare))
 
 
 def _describe(table: Table, roles: Roles) -> None:
-    for role, column in (("Label", roles.label), ("Identifier", roles.id), ("Groups", roles.group)):
+    for role, column in (("Label", roles.label), ("Identifier", roles.id), ("Time", roles.time)):
         if column is not None:
             table.decisions[role] = f"{table.names[column]} (column {column + 1})"
-    table.decisions["Features"] = (
-        f"{len(roles.features):,}: {listed([table.names[j] for j in roles.features])}"
-    )
-    if roles.categories:
-        levels = [f"{table.names[j]} ({len(coded.names)})" for j, coded in roles.categories.items()]
+    features = [table.names[j] for j in roles.features]
+    table.decisions["Features"] = f"{len(features):,}: {listed(features)}"
+    if levels := [
+        f"{table.names[j]} ({len(c.names)})" for j, c in roles.categories.items() if j in roles.features
+    ]:
         table.decisions["Categories"] = listed(levels)
-    if roles.left_out:
-        reasons = [f"{listed(names)} ({reason})" for reason, names in roles.left_out.items()]
-        table.decisions["Not features"] = "; ".join(reasons)
-    for reason, names in roles.left_out.items():
-        if reason not in _EXPECTED:
+    by_reason: dict[str, list[str]] = {}
+    for j, reason in roles.left_out.items():
+        by_reason.setdefault(reason, []).append(table.names[j])
+    if by_reason:
+        table.decisions["Not features"] = "; ".join(
+            f"{listed(n)} ({reason})" for reason, n in by_reason.items()
+        )
+    for reason, names in by_reason.items():
+        if reason not in (IGNORED, IDENTIFIER, BOOKKEEPING, GROUPS):  # These are no surprise.
             table.notes.append(f"Left out column {named(names)}: {reason}.")

@@ -1,30 +1,26 @@
-"""Which column is the label, which names the rows, and which are features."""
+"""Which column is the label, which names the rows, and which are features, by their names and cells."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 
 import numpy as np
 
-from nvclass.data import Coded
+from nvclass.data import Coded, Conventions
 from nvclass.errors import SettingError
-from nvclass.io import limits
-from nvclass.io.cells import BLANK, DATE, encode, has_fractions, is_number, loose
+from nvclass.io import column_names
+from nvclass.io.cells import BLANK, DATE, encode, has_fractions, is_number
+from nvclass.io.column_lookup import find_column, find_run, is_run
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
 from nvclass.io.header import LABEL_NAMES
-from nvclass.wording import named, quoted
+from nvclass.wording import quoted
 
-_ID = re.compile(
-    r"(?i:id|uid|uuid|identifier|evid|#|№|unnamed: \d+|\.\.\.1|rownames?|id[_ .].+|.+[_ .-]id)|.*[a-z]I[dD]"
-)
-# These name the rows only if no value repeats: `index` or `NO` may be a measurement.
-_MAYBE_ID = re.compile(r"(?i)(.+[_ .])?(no|nr)\.?|index|idx|row|name|sample|case|record|event|obs|номер")
-_EVENT = re.compile(r"(?i)event[_ .-]?id|evid")
-_BOOKKEEPING = re.compile(r"(?i)file|station|distance_km|snr.*|fold")
-_REMARKS = re.compile(r"(?i)(remark|comment|note|description)s?|примечани[ея]|bemerkung(en)?")
-_DATES = re.compile(r"(?i)date|datetime|timestamp|datum|дата")  # A spreadsheet may store them as numbers.
+__all__ = ["Roles", "assign_roles", "find_column", "is_identifier_name"]
+
+IGNORED, IDENTIFIER, BOOKKEEPING = "Ignore", "identifier", "bookkeeping"
 _WITH_UNIT = re.compile(r"[<>≤≥~$€£(]?\s?[-+−]?[$€£]?(\d[\d.,' ]*)(\D{0,12})")
+_CODE = re.compile(r"[^\W\d_].*\d.*|\d+[-/_]?[^\W\d_]+[-/_]?\d.*")
 _AS_CATEGORIES = "If the column holds categories, name it in Categorical=; to leave it out, in Ignore=."
 
 
@@ -32,108 +28,89 @@ _AS_CATEGORIES = "If the column holds categories, name it in Categorical=; to le
 class Roles:
     label: int | None = None
     id: int | None = None
-    group: int | None = None
+    time: int | None = None
+    groups: list[int] = field(default_factory=list)  # As GroupColumn names them.
+    find_groups: bool = True
+    chosen: set[int] = field(default_factory=set)  # Features that a key asks for.
     features: list[int] = field(default_factory=list)
     categories: dict[int, Coded] = field(default_factory=dict)
-    left_out: dict[str, list[str]] = field(default_factory=dict)  # The names for each reason.
-
-
-def find_column(table: Table, key: str, wanted: str) -> int:
-    """By exact name first, since names may differ only in case; then by number, then loosely."""
-    if wanted in table.names:
-        return table.names.index(wanted)
-    if re.fullmatch(r"[0-9]{1,9}", wanted) and 1 <= int(wanted) <= len(table.names):
-        return int(wanted) - 1
-    alike = [j for j, name in enumerate(table.names) if loose(name) == loose(wanted)]
-    if len(alike) == 1:
-        return alike[0]
-    close = [table.names[j] for j in alike] or get_close_matches(wanted, table.names, 1)
-    remedy = f"Did you mean {' or '.join(map(quoted, close))}?" if close else f"It has {named(table.names)}."
-    raise SettingError(key, f"{key} names {quoted(wanted)}, but {table.file} has no such column.", remedy)
+    left_out: dict[int, str] = field(default_factory=dict)  # The reason for each.
 
 
 def is_identifier_name(table: Table, column: int) -> bool:
-    return column in table.unnamed or bool(_ID.fullmatch(table.names[column]))
+    return column in table.unnamed or column_names.is_identifier(table.names[column])
 
 
-def assign_roles(table: Table, options: ColumnOptions, label: str) -> Roles:
-    def find(key: str, names: tuple[str | None, ...] | None) -> list[int]:
-        return list(dict.fromkeys(find_column(table, key, name) for name in names or () if name is not None))
-
-    no_label = _is_none(table, options.label)
-    no_group = _is_none(table, options.group)
-    given = {
-        "LabelColumn": [] if no_label else find("LabelColumn", (options.label,)),
-        "IdColumn": find("IdColumn", (options.id,)),
-        "GroupColumn": [] if no_group else find("GroupColumn", (options.group,)),
-        "Features": find("Features", options.features),
-    }
-    ignored, categorical = find("Ignore", options.ignore), find("Categorical", options.categorical)
-    _refuse_two_roles(table, given)
-    single = {key: next(iter(columns), None) for key, columns in given.items()}
-    roles = Roles(single["LabelColumn"], single["IdColumn"], single["GroupColumn"])
+def assign_roles(table: Table, options: ColumnOptions, label: str, conventions: Conventions) -> Roles:
+    no_label, no_group = _is_none(table, [options.label]), _is_none(table, options.group or ())
     if no_label and label != "named":
         raise SettingError(
             "LabelColumn", "This job needs a label, but LabelColumn is none.", "Name a column."
         )
-    taken = {roles.id, roles.group, *given["Features"], *ignored}
+    given = {
+        "LabelColumn": [] if no_label else _find(table, "LabelColumn", [options.label]),
+        "IdColumn": _find(table, "IdColumn", [options.id]),
+        "GroupColumn": [] if no_group else _find(table, "GroupColumn", options.group),
+        "TimeColumn": _find(table, "TimeColumn", [options.time]),
+    }
+    taken = {j for columns in given.values() for j in columns}
+    given["Features"] = wanted = _find(table, "Features", options.features, passing=taken)
+    ignored = set(_find(table, "Ignore", options.ignore))
+    categorical = set(_find(table, "Categorical", options.categorical))
+    _refuse_two_roles(table, given)
+    single = {key: next(iter(columns), None) for key, columns in given.items()}
+    roles = Roles(single["LabelColumn"], single["IdColumn"], single["TimeColumn"], given["GroupColumn"])
+    roles.find_groups, roles.chosen = not no_group, {*wanted, *categorical}
+    every = range(len(table.names))
     if roles.label is None and not no_label:
-        roles.label = _default_label(table, [j for j in range(len(table.names)) if j not in taken], label)
-    identifiers = [j for j in range(len(table.names)) if is_identifier_name(table, j)]
+        used = {*taken, *wanted, *ignored}
+        roles.label = _default_label(table, [j for j in every if j not in used], label)
+    identifiers = [j for j in every if is_identifier_name(table, j)]
+    things = [j for j in every if column_names.thing(table.names[j]) or table.names[j] in conventions.carried]
     table.as_text.update(
-        j for j in (roles.label, roles.id, roles.group, *identifiers, *categorical) if j is not None
+        j for j in (roles.label, *taken, *identifiers, *things, *categorical) if j is not None
     )
-    if _MAYBE_ID.fullmatch(table.names[0]):
+    if column_names.is_serial(table.names[0]):
         table.as_text.add(0)
-    others = [j for j in range(len(table.names)) if j not in (roles.label, roles.id, roles.group)]
-    for j in given["Features"] or others:
-        if j in ignored:
-            reason: str | None = "Ignore"
-        else:
-            reason = _consider(table, roles, j, bool(given["Features"]), j in categorical)
+    others = [j for j in every if j != roles.label and j not in taken]
+    by_convention = conventions.left_out(table.names)
+    for j in wanted or others:
+        reason = IGNORED if j in ignored else None if j in roles.chosen else by_convention.get(table.names[j])
+        reason = reason or _consider(table, roles, j, bool(wanted), j in categorical)
         if reason is None:
             roles.features.append(j)
-        elif reason == "identifier" and roles.id is None:
+        elif reason == IDENTIFIER and roles.id is None:
             roles.id = j
         else:
-            roles.left_out.setdefault(reason, []).append(table.names[j])
-    if roles.id is None and given["Features"]:  # Choosing features must not cost the rows their names.
-        roles.id = next((j for j in identifiers if j in others and j not in taken), None)
-    if options.group is None and label != "named":
-        # Ignore keeps a column out of the features. It does not make an event's records independent.
-        heeded = [j for j in identifiers if j not in ignored or _EVENT.fullmatch(table.names[j])]
-        roles.group = _repeated_events(table, roles, heeded)
+            roles.left_out[j] = reason
+    if roles.id is None and wanted:  # Choosing features must not cost the rows their names.
+        roles.id = next((j for j in identifiers if j in others and j not in {*wanted, *ignored}), None)
     return roles
 
 
-def _is_none(table: Table, name: str | None) -> bool:
-    return (name or "").lower() == "none" and name not in table.names
+def _find(
+    table: Table, key: str, names: Sequence[str | None] | None, passing: set[int] | None = None
+) -> list[int]:
+    """A run passes over the columns in `passing`, which have another role."""
+    found: list[int] = []
+    for name in filter(None, names or ()):
+        if key in ("Features", "Ignore", "Categorical") and is_run(table, name):
+            found += [j for j in find_run(table, key, name) if j not in (passing or ())]
+        else:
+            found.append(find_column(table, key, name))
+    return list(dict.fromkeys(found))
 
 
-def _repeated_events(table: Table, roles: Roles, identifiers: list[int]) -> int | None:
-    """Records of one event on both sides of a fold would leak. Other identifiers may mean anything."""
-    for j in identifiers:
-        if j == roles.label or j in roles.features:
-            continue
-        name, coded = table.names[j], encode(table.cells(j))
-        if not 2 < len(coded.names) < np.count_nonzero(coded.codes >= 0):
-            continue
-        if _EVENT.fullmatch(name):
-            table.notes.append(
-                f"Rows that share their {name} are held out together. GroupColumn=none would part them."
-            )
-            return j
-        table.notes.append(
-            f"Values of {quoted(name)} repeat. If such rows are not independent, name it in GroupColumn=."
-        )
-    return None
+def _is_none(table: Table, names: Sequence[str | None]) -> bool:
+    return [(name or "").lower() for name in names] == ["none"] and names[0] not in table.names
 
 
 def _refuse_two_roles(table: Table, given: dict[str, list[int]]) -> None:
+    """One column may name the rows, group them and order them."""
     seen: dict[int, str] = {}
     for key, columns in given.items():
         for j in columns:
-            if j in seen and (seen[j], key) != ("IdColumn", "GroupColumn"):
+            if j in seen and (seen[j] == "LabelColumn" or key == "Features"):
                 cause = f"Column {quoted(table.names[j])} is named by both {seen[j]} and {key}."
                 raise SettingError(key, cause, "Give it one role.")
             seen[j] = key
@@ -151,7 +128,8 @@ def _default_label(table: Table, free: list[int], kind: str) -> int | None:
     for j in reversed(free):
         name = table.names[j]
         margin = j in table.unnamed and 2 * table.text(j).count("") > table.rows  # Jottings beside the table.
-        if not (margin or _ID.fullmatch(name) or name.lower() == "fold" or _REMARKS.fullmatch(name)):
+        tests = (column_names.is_identifier, column_names.is_bookkeeping, column_names.is_remarks)
+        if not (margin or any(test(name) for test in tests)):
             return j
     raise SettingError(
         "LabelColumn", f"No column of {table.file} is left for the label.", "Set LabelColumn=."
@@ -161,13 +139,13 @@ def _default_label(table: Table, free: list[int], kind: str) -> int | None:
 def _consider(table: Table, roles: Roles, j: int, chosen: bool, categorical: bool) -> str | None:
     """Why the column is no feature, or None if it is one. A column of categories is added to `roles`."""
     name, by_default = table.names[j], not chosen and not categorical
-    if by_default and _BOOKKEEPING.fullmatch(name):
-        return "bookkeeping"
+    if by_default and column_names.is_bookkeeping(name):
+        return BOOKKEEPING
     if by_default and is_identifier_name(table, j):
         if has_fractions(table.style.parse(table.cells(j)[:200])):
             return "no name, or that of an identifier; Features= would include it"
-        return "identifier" if 2 * sum(map(bool, table.cells(j))) > table.rows else "mostly empty"
-    if by_default and _DATES.fullmatch(name) and j not in table.categorical:
+        return IDENTIFIER if 2 * sum(map(bool, table.cells(j))) > table.rows else "mostly empty"
+    if by_default and column_names.is_date(name) and j not in table.categorical:
         return "dates or times"
     declared = categorical or j in table.categorical
     if not declared:
@@ -175,22 +153,31 @@ def _consider(table: Table, roles: Roles, j: int, chosen: bool, categorical: boo
         numbers, words = np.count_nonzero(np.isfinite(values)), np.count_nonzero(np.isinf(values))
         if not numbers and not words:
             return "empty"
-        if by_default and words and _REMARKS.fullmatch(name):
+        if by_default and words and column_names.is_remarks(name):
             return "remarks"
+        if by_default and words and numbers and _holds_codes(table, j):
+            return IDENTIFIER
         if numbers >= words:
             table.numbers(j, _AS_CATEGORIES)
-            whole = by_default and _MAYBE_ID.fullmatch(name) and not has_fractions(values)
-            return "identifier" if whole and len(np.unique(values)) == table.rows else None
+            whole = by_default and column_names.is_serial(name) and not has_fractions(values)
+            return IDENTIFIER if whole and len(np.unique(values)) == table.rows else None
     coded = encode(table.cells(j), (*BLANK, *table.style.missing_codes))
     if not coded.names:
         return "empty"
     if not declared and (reason := _judge_text(table, j, coded, chosen)):
         return reason
-    if len(coded.names) > limits.LEVELS:
-        cause = f"Column {quoted(name)} has {len(coded.names):,} categories; the limit is {limits.LEVELS:,}."
-        raise table.error(cause, "Leave it out with Ignore=, or name it in GroupColumn=.")
     roles.categories[j] = coded
     return None
+
+
+def _holds_codes(table: Table, j: int) -> bool:
+    """Tickets such as 45543 and PC 9493. Measurements with a few mistyped cells must stay an error."""
+    values, cells = table.values(j), encode(table.cells(j)).names
+    if column_names.thing(table.names[j]):
+        return len(cells) >= 5
+    words = [cell for cell in cells if not is_number(cell) and not table.style.is_missing(cell)]
+    codes = sum(bool(_CODE.fullmatch(word)) for word in words)
+    return not has_fractions(values) and len(cells) >= 8 and codes >= max(3, len(words) / 2, len(cells) / 10)
 
 
 def _judge_text(table: Table, j: int, coded: Coded, chosen: bool) -> str | None:
@@ -209,7 +196,7 @@ def _judge_text(table: Table, j: int, coded: Coded, chosen: bool) -> str | None:
     ):
         table.numbers(j, f"Units belong in the header. {_AS_CATEGORIES}")
     if not chosen and len(coded.names) == table.rows > 1:
-        return "identifier"
+        return IDENTIFIER
     if not chosen and len(levels) > max(20, filled / 2):
         return "text that seldom repeats"
     if np.isfinite(table.values(j)).any():

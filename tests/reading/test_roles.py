@@ -60,7 +60,7 @@ def test_text_that_is_no_category(load):
 def test_keys_name_columns(load):
     content = "Ra,ra,site,g,y / 1,2,5,u,a / 3,4,6,v,b"
     assert load(content, features=("ra",)).x.tolist() == [[2], [4]]
-    data = load(content, ignore=("1",), id="SITE", group="g")
+    data = load(content, ignore=("1",), id="SITE", group=("g",))
     assert (data.feature_names, data.ids, data.groups.names) == (["ra"], ["5", "6"], ("u", "v"))
     assert load(content, features=("site",), categorical=("site",)).features[0].levels == ("5", "6")
     with pytest.raises(SettingError, match="Did you mean 'Ra' or 'ra'"):
@@ -91,9 +91,9 @@ def test_notes(load):
     data = load(
         table("k,n,leak,a,class", lambda i: f"7.3,{i},{i % 2 + noise[i] / 99},{noise[i]},{i % 2}", 60)
     )
-    assert data.feature_names == ["k", "n", "leak", "a"]
-    assert noted(data, "'k'", "constant") and noted(data, "'n'", "counts upward")
-    assert noted(data, "away: 'leak' (100.0% right).") and len(data.notes) == 3
+    assert data.feature_names == ["k", "leak", "a"]
+    assert noted(data, "'k'", "constant") and noted(data, "'n'", "numbers the rows")
+    assert data.giveaways == (("leak",),)
     data = load("a,class / 1,EQ / 1,eq / 2,E Q / 3,EX / -0.0,EX / 0,EX")
     assert noted(data, "'E Q', 'EQ', 'eq'", "case") and noted(data, "2 = 1, 6 = 5", "1 of them with another")
 
@@ -108,11 +108,11 @@ def test_good_features_are_not_called_giveaways(load):
     from sklearn import datasets
 
     for source in datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer:
-        assert not noted(load(source(as_frame=True).frame.to_csv(index=False)), "gives the label away")
+        assert not load(source(as_frame=True).frame.to_csv(index=False)).giveaways
 
 
 def test_real_tables(load, shared):
     penguins, events = load(shared / "data/tables/penguins.csv"), load(shared / "data/seismic/pnw_ml_md.csv")
     assert (penguins.x.shape, np.isnan(penguins.x).sum(), len(penguins.labels.names)) == ((344, 7), 19, 3)
     assert (events.x.shape, events.ids[0]) == ((1000, 9), "uw61669232")
-    assert noted(events, "'depth_km'", "gives the label away")
+    assert events.giveaways == (("depth_km",),)

@@ -1,0 +1,103 @@
+"""Rows that repeat another, and whether chance explains them."""
+
+import math
+
+import numpy as np
+
+from nvclass.data import Array, Dataset
+from nvclass.io.identifiers import AGREEMENT, agreement
+
+# Fewer copies move the error by too little to give up plain leave-one-out. They are only noted.
+LEAST_SHARE = 0.01
+SIGNIFICANCE = 1e-3
+COLUMNS_COMPARED = 30
+
+
+def first_occurrences(data: Dataset) -> Array | None:
+    """For each row, the first row with the same features and response. None if all rows differ."""
+    keys = _row_keys(data)
+    ordered = np.sort(keys)
+    if (ordered[1:] != ordered[:-1]).all():
+        return None
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(first[inverse])
+
+
+def find_copies(data: Dataset) -> Array | None:
+    """Like `first_occurrences`, but None also where chance explains the equal rows."""
+    original = first_occurrences(data)
+    if original is None:
+        return None
+    rows = np.arange(len(original))
+    # Rows in which nothing was detected are equal without being copies.
+    original = np.where((data.x > np.fmin.reduce(data.x)).any(axis=1), original, rows)
+    repeats = original != rows
+    if repeats.sum() < LEAST_SHARE * len(rows):
+        return None
+    if data.labels and agreement(data.labels.codes + 1, rows[repeats], original[repeats]) < AGREEMENT:
+        return None
+    distinct = data.x[~repeats]
+    if data.response is not None:
+        distinct = np.column_stack([distinct, data.response[~repeats]])
+    if not _exceeds_chance(int(repeats.sum()), _ties_if_independent(distinct, len(rows))):
+        return None
+    # Correlated columns tie more often than that. Then near misses are frequent too, and copying makes none.
+    return original if _exceeds_chance(len(np.unique(original[repeats])), _near_misses(distinct)) else None
+
+
+def _ties_if_independent(distinct: Array, rows: int) -> float:
+    """The expected number of pairs of equal rows, from how often each column ties."""
+    expected, pairs = rows * (rows - 1) / 2, len(distinct) * (len(distinct) - 1) / 2
+    for column in distinct.T:
+        counts = np.unique(column, return_counts=True)[1]
+        expected *= ((counts * (counts - 1)).sum() / 2 + 1) / (pairs + 1)
+    return float(expected)
+
+
+def _near_misses(distinct: Array) -> float:
+    """Pairs of rows that differ by one step in one column, halved, since a step goes up or down."""
+    keys, weights = _hashes(distinct), _weights(distinct.shape[1])
+    columns = np.unique(np.linspace(0, distinct.shape[1] - 1, COLUMNS_COMPARED).astype(int))
+    misses = 0
+    for j in columns:
+        column = distinct[:, j]
+        steps = np.diff(np.unique(column[~np.isnan(column)]))
+        if len(steps):
+            others = keys - _bits(column) * weights[j]
+            order = np.lexsort((column, others))
+            misses += np.count_nonzero(
+                (np.diff(others[order]) == 0) & (np.diff(column[order]) < 1.5 * np.median(steps))
+            )
+    return misses / 2
+
+
+def _exceeds_chance(count: int, expected: float) -> bool:
+    """By the Chernoff bound on the tail of a Poisson count."""
+    if count <= expected:
+        return False
+    return expected == 0 or count * (1 + math.log(expected / count)) - expected < math.log(SIGNIFICANCE)
+
+
+def _row_keys(data: Dataset) -> Array:
+    keys = _hashes(data.x)
+    return keys if data.response is None else keys + _bits(data.response)
+
+
+def _hashes(x: Array) -> Array:
+    """64 bits a row, in which a chance match is too rare to matter."""
+    weights, keys = _weights(x.shape[1]), np.empty(len(x), np.uint64)
+    for start in range(0, len(x), 4096):
+        bits = _bits(x[start : start + 4096])
+        bits *= weights
+        keys[start : start + 4096] = bits.sum(axis=1)
+    return keys
+
+
+def _bits(values: Array) -> Array:
+    bits = (values + 0.0).view(np.uint64)  # Adding zero makes -0 into 0.
+    bits ^= bits >> 32
+    return bits
+
+
+def _weights(count: int) -> Array:
+    return np.random.default_rng(0).integers(2**63, size=count, dtype=np.uint64) * 2 + 1
