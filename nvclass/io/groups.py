@@ -165,7 +165,10 @@ def _numbered_samples(table: Table, data: Dataset, candidates: Collection[int]) 
     for j in likely:
         values, name = table.values(j)[data.row_numbers[rows] - 1], table.names[j]
         codes, own = _ranks(values), data.feature_names.index(name) if name in data.feature_names else None
-        if names_samples(codes, distinct, target[rows], True, own):
+        # Measurements repeat too, as a quarry's latitude does, but then many other values stand alone.
+        alone = np.count_nonzero(np.bincount(codes[codes >= 0]) == 1) / len(codes)
+        few_alone = alone <= (0.1 if has_fractions(values) else 0.3)
+        if few_alone and names_samples(codes, distinct, target[rows], True, own):
             found.append((has_fractions(values), -codes.max(), j))
     return [
         GroupColumn(j, None if measured else _unit(table, data, j), measured)

@@ -72,8 +72,7 @@ def names_samples(codes: Array, data: Dataset, target: Array, numeric: bool, own
     if values < LEAST_VALUES or 2 * values**2 < len(filled) or 2 * len(filled) < len(codes):
         return False
     first, second = sharing(codes)
-    # A few repeats in a column of measurements are chance.
-    if len(first) < max(LEAST_VALUES, len(codes) / 4 if numeric else 0):
+    if len(first) < LEAST_VALUES:
         return False
     score = agreement(target, first, second)
     if np.bincount(filled).max() > len(filled) / 4:
