@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,6 +57,15 @@ class Source:
     decisions: tuple[tuple[str, str], ...] = ()
 
 
+class Range(NamedTuple):
+    """A numeric column's values in the training table."""
+
+    name: str
+    low: float
+    high: float
+    least_positive: float  # 0 if there is none.
+
+
 @dataclass(frozen=True)
 class Origin:
     """How the training file was written, which settles what a short file of vectors leaves open."""
@@ -65,6 +74,11 @@ class Origin:
     id_name: str | None = None
     missing_codes: tuple[str, ...] = ()
     decimal: str | None = None  # "." or ",", if the file showed one.
+    below_limit: str = "half"
+    sentinels: bool = True
+    ranges: tuple[Range, ...] = ()
+    groups: tuple[tuple[str, str | None], ...] = ()  # The name and unit of each column that grouped the rows.
+    relabel: tuple[tuple[str, str], ...] = ()  # Old name, new name.
 
 
 @dataclass(frozen=True)
@@ -135,7 +149,7 @@ class Dataset:
 
     @property
     def group_names(self) -> list[str]:
-        return [grouping.name for grouping in self.groupings if grouping.name is not None]
+        return list(dict.fromkeys(one.name for one in self.groupings if one.name is not None))
 
     @property
     def feature_names(self) -> list[str]:
@@ -148,6 +162,9 @@ class Dataset:
         return Layout(self.features, classes, self.label_name, self.named, numeric_label, self.origin)
 
     def row_name(self, index: int | np.integer[Any]) -> str:
-        """A row as reports name it: its number, and its identifier if it has one."""
-        number = str(self.row_numbers[index])
-        return number if self.ids is None else f"{number} ({self.ids[int(index)]})"
+        """A row as reports name it: its number, then its identifier and its line, as in `5 (S5, line 6)`."""
+        number = self.row_numbers[index]
+        about = [] if self.ids is None else [self.ids[int(index)]]
+        if self.lines is not None and self.lines[index] != number:
+            about.append(f"line {self.lines[index]}")
+        return f"{number} ({', '.join(filter(None, about))})" if any(about) else str(number)

@@ -10,7 +10,7 @@ import numpy as np
 from nvclass.errors import InputError
 from nvclass.io import limits
 from nvclass.io.columns import Block, Table
-from nvclass.io.header import Row, column_names, ragged
+from nvclass.io.header import EMPTY, Row, column_names, ragged
 from nvclass.io.text import TextFile
 from nvclass.wording import named, quoted
 
@@ -22,8 +22,12 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    numeric: bool
+    kind: str
     levels: tuple[str, ...] | None
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in ("numeric", "real", "integer")
 
     @property
     def zero(self) -> str:
@@ -43,8 +47,12 @@ def read_arff(text: TextFile) -> Table:
 
     def blocks(_: Collection[int]) -> Iterator[Block]:
         lines = dropwhile(lambda line: line[0] <= data_line, text.lines())
+        others: dict[int, str] = {}
         while batch := list(islice(lines, 1 + 200_000 // len(attributes))):
             rows = [Row(n, _cells(line, attributes, file, n)) for n, line in batch if _has_content(line)]
+            others.update((n, "a comment" if s.strip() else EMPTY) for n, s in batch if not _has_content(s))
+            if rows:  # What follows the last row is not in the table.
+                table.skipped |= {n: others.pop(n) for n in list(others) if n < rows[-1].line}
             for row in rows:
                 if len(row.cells) != len(attributes):
                     raise ragged(file, row, len(attributes))
@@ -57,6 +65,8 @@ def read_arff(text: TextFile) -> Table:
     names = column_names([attribute.name for attribute in attributes], len(attributes))[0]
     table = Table(file, names, blocks, decimal=".")
     table.categorical = {j for j, attribute in enumerate(attributes) if attribute.levels}
+    table.dates = {j for j, attribute in enumerate(attributes) if attribute.kind == "date"}
+    table.strings = {j for j, attribute in enumerate(attributes) if attribute.kind == "string"}
     table.as_text = {j for j, attribute in enumerate(attributes) if not attribute.numeric}
     table.decisions = {"Format": "Weka ARFF", "Encoding": text.encoding}
     return table
@@ -71,6 +81,8 @@ def _tokens(line: str) -> list[str]:
 
 
 def _plain(token: str) -> str:
+    if token[1:-1] == "?" and token[0] == token[-1]:  # Only a bare ? is missing.
+        return "'?'"
     if len(token) > 1 and token[0] == token[-1] and token[0] in "'\"":
         return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
     return token
@@ -96,7 +108,7 @@ def _declarations(text: TextFile) -> tuple[list[_Attribute], int]:
                 f"{quoted(line.strip())} is no attribute that can be read.", remedy, file, number
             )
         levels = tuple(_values(rest[1:])) if kind == "{" else None
-        attributes.append(_Attribute(_plain(rest[0]), kind in ("numeric", "real", "integer"), levels))
+        attributes.append(_Attribute(_plain(rest[0]), kind, levels))
         limits.check(len(attributes), limits.COLUMNS, "columns", file)
     raise InputError("The ARFF file has no @data line.", "Copy it again if it was cut short.", file)
 

@@ -1,14 +1,60 @@
-"""The last steps for patterns and vectors alike: the matrix, missing cells, and the rows that stay."""
+"""The last steps for training rows and new rows alike: the matrix, missing cells, and the rows that stay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from nvclass.data import Array, Coded, Dataset
+from nvclass.data import Array, Coded, Dataset, Feature, Origin, Skipped
 from nvclass.io.cells import BLANK, MISSING_WORDS, encode, is_number
 from nvclass.io.columns import Table
+from nvclass.io.header import EMPTY
+from nvclass.io.measurements import Measurements
 from nvclass.wording import counted, listed, quoted
+
+
+def dataset(table: Table, columns: Sequence[int], categories: Mapping[int, Coded]) -> Dataset:
+    """These columns of a training table as features."""
+    measured, features, values = Measurements(table), [], []
+    for j in columns:
+        coded = categories.get(j)
+        features.append(Feature(table.names[j], coded.names if coded else None))
+        values.append(np.where(coded.codes < 0, np.nan, coded.codes) if coded else measured.training(j))
+    origin = Origin(
+        tuple(table.names),
+        missing_codes=table.style.missing_codes,
+        decimal=table.decimal,
+        below_limit=table.below_limit,
+        sentinels=table.sentinels,
+        ranges=tuple(measured.ranges),
+    )
+    return with_features(table, tuple(features), values, measured, origin)
+
+
+def with_features(
+    table: Table,
+    features: tuple[Feature, ...],
+    values: Sequence[Array],
+    measured: Measurements,
+    origin: Origin,
+) -> Dataset:
+    measured.describe()
+    return Dataset(
+        matrix(values),
+        features,
+        np.arange(1, table.rows + 1),
+        named=table.named,
+        origin=origin,
+        lines=table.load(),
+        below_limit=measured.unstated([feature.name for feature in features]),
+    )
+
+
+def response(table: Table, column: int, remedy: str = "") -> Array:
+    measured = Measurements(table)
+    values = measured.training(column, remedy)
+    measured.describe("Response")
+    return values
 
 
 def matrix(columns: Sequence[Array]) -> Array:
@@ -27,13 +73,17 @@ def read_labels(table: Table, column: int) -> Coded:
     missing = {*BLANK, *(code for code in table.style.missing_codes if not is_number(code))}
     labels = encode(cells, missing)
     words = [name for name in labels.names if not is_number(name)]
-    if 0 < len(words) < len(labels.names) and all(word.lower() in MISSING_WORDS for word in words):
+    numeric = 0 < len(words) < len(labels.names) and column not in table.categorical
+    if numeric and all(word.lower() in MISSING_WORDS for word in words):
         return encode(cells, missing.union(words))
     return labels
 
 
-def settle_missing(data: Dataset, table: Table, policy: str) -> Dataset:
-    """Apply Missing= to the features' empty cells, and say what was done."""
+def settle_missing(data: Dataset, table: Table, policy: str, keep_place: bool = False) -> Dataset:
+    """Apply Missing= to the features' empty cells, and say what was done.
+
+    With `keep_place`, a dropped row is emptied instead, so that it has a line in the output but no answer.
+    """
     gaps = np.isnan(data.x)
     if not gaps.any():
         return data
@@ -44,28 +94,36 @@ def settle_missing(data: Dataset, table: Table, policy: str) -> Dataset:
         raise table.error(cause, "Fill it in, or set Missing=impute or drop.", data.row_numbers[row] - 1)
     where = listed([f"{f.name} {count:,}" for f, count in zip(data.features, counts, strict=True) if count])
     found = f"{counted(int(counts.sum()), 'missing cell')} in {counted(int(rows.sum()), 'row')} ({where})"
+    lines = table.load()[data.row_numbers - 1]
     if policy == "impute":
         table.decisions["Missing"] = f"{found}, imputed"
         table.notes.append(f"{found}: filled in from the training rows.")
         if (void := gaps.all(axis=1)).any():
-            table.notes.append(f"No feature has a value in row {listed(data.row_numbers[void].tolist())}.")
+            table.notes.append(f"No feature has a value on line {listed(lines[void].tolist())}.")
         return data
+    table.decisions["Missing"] = f"{found}, dropped"
+    if keep_place:
+        table.notes.append(f"{found}: with Missing=drop, line {listed(lines[rows].tolist())} gets no answer.")
+        below = None if data.below_limit is None else data.below_limit & ~rows[:, None]
+        return replace(data, x=np.where(rows[:, None], np.nan, data.x), below_limit=below)
     if rows.all():
         raise table.error(
             f"Every row has a missing cell ({where}).", "Set Missing=impute, or Ignore= a column."
         )
-    table.decisions["Missing"] = f"{found}, dropped"
-    table.notes.append(f"{found}: left out row {listed(data.row_numbers[rows].tolist())}.")
-    return keep_rows(data, ~rows)
+    return keep_rows(data, ~rows, "a missing cell, with Missing=drop")
 
 
-def keep_rows(data: Dataset, keep: Array) -> Dataset:
+def keep_rows(data: Dataset, keep: Array, reason: str = "no label") -> Dataset:
+    """The others are added to `skipped`."""
+
     def kept(coded: Coded) -> Coded:
         codes = coded.codes[keep]
         used = np.unique(codes[codes >= 0])
         names = tuple(coded.names[code] for code in used.tolist())
         return Coded(names, np.where(codes < 0, -1, np.searchsorted(used, codes)))
 
+    rows = np.flatnonzero(keep).tolist()
+    dropped = (data.row_numbers if data.lines is None else data.lines)[~keep].tolist()
     return replace(
         data,
         x=data.x[keep],
@@ -73,12 +131,31 @@ def keep_rows(data: Dataset, keep: Array) -> Dataset:
         labels=data.labels and kept(data.labels),
         groupings=tuple(replace(one, values=kept(one.values)) for one in data.groupings),
         lines=None if data.lines is None else data.lines[keep],
+        skipped=(*data.skipped, *(Skipped(line, reason) for line in dropped)),
         times=None if data.times is None else data.times[keep],
         below_limit=None if data.below_limit is None else data.below_limit[keep],
-        carried={
-            name: [cells[row] for row in np.flatnonzero(keep).tolist()]
-            for name, cells in data.carried.items()
-        },
+        carried={name: [cells[row] for row in rows] for name, cells in data.carried.items()},
         response=None if data.response is None else data.response[keep],
-        ids=None if data.ids is None else [data.ids[row] for row in np.flatnonzero(keep).tolist()],
+        ids=None if data.ids is None else [data.ids[row] for row in rows],
     )
+
+
+def finish(data: Dataset, table: Table) -> Dataset:
+    """Add the account of the reading, in which each line of the body is a row or has a reason."""
+    skipped = sorted(table.skipped.items() | {(one.line, one.reason) for one in data.skipped})
+    by_reason: dict[str, list[int]] = {}
+    for line, reason in skipped:
+        by_reason.setdefault(reason, []).append(line)
+    table.decisions["Rows"] = f"{len(data.x):,}" + (
+        f", and {counted(len(skipped), 'line')} skipped" if skipped else ""
+    )
+    if skipped:
+        reasons = [f"line {listed(lines, 50)} ({reason})" for reason, lines in by_reason.items()]
+        table.decisions["Skipped"] = "; ".join(reasons)
+    notes = [
+        f"Skipped {counted(len(lines), 'line')} of {table.file} ({reason}): line {listed(lines)}."
+        for reason, lines in by_reason.items()
+        if reason != EMPTY  # Nothing was lost.
+    ]
+    account = tuple(Skipped(line, reason) for line, reason in skipped)
+    return replace(data, source=table.source, notes=(*notes, *table.notes), skipped=account)

@@ -36,7 +36,9 @@ def plain_block(
     """The piece's rows, if all have the same width and no cell needs its quotes."""
     worded = np.zeros(width, bool)
     worded[list(as_text)] = True
-    if worded.all() or ("#" in piece and re.search(r"(?:^|\s)#", piece)):
+    if worded.all() or (
+        "#" in piece and re.search(r"(?:^|\s)#" if separator == " " else r"(?m)^\s*#", piece)
+    ):
         return None
     letters, between = _tightened(piece, separator, width), "," if style.decimal == "." else ";"
     try:

@@ -14,8 +14,16 @@ import numpy as np
 
 from nvclass.data import Array, Coded
 
-BLANK = ("", "?")  # Missing in any column. The words below are missing only among numbers: NA may be a class.
-MISSING_WORDS = frozenset((*BLANK, "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"))
+SHEET_ERRORS = ("#N/A", "#NULL!", "#DIV/0!", "#REF!", "#VALUE!", "#NUM!", "#NAME?", "#SPILL!", "#CALC!")
+# Missing in any column. The further words are missing only among numbers: NA may be a class.
+BLANK = ("", "?", *SHEET_ERRORS)
+MISSING_WORDS = frozenset((*map(str.lower, BLANK), "na", "n/a", "<na>", "nan", "-nan", "null", "none"))
+# A laboratory's result beyond a limit. Nd is an element.
+CENSORED = re.compile(
+    r"(?i)(?:<=?|≤|below|b) ?(?:l?l\.?o\.?[dq]|lor|[mi]?d\.?l|lld|lq|pql|[rq]l)\.?"
+    r"|n\. ?d\.?|n/d|(?-i:nd|ND)|not detected"
+    r"|(?P<side>[<>]=?|[≤≥])\s*(?P<limit>[-+−]?[.,]?\d[\d.,' ]*(?:e[-+]?\d+| ?%)?)"
+)
 DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-/. ]+[^\W\d]{3,9}[-/., ]+\d{2,4}"
     r"|[^\W\d]{3,9}\.? \d\d?, \d{4}|\d\d?:\d\d)([T ,:.].*)?"
@@ -60,6 +68,19 @@ class NumberStyle:
         digits = match["digits"].replace(match["group"] or " ", "").replace(",", ".")
         return float(f"{digits}e{-2 if match['percent'] else match['power'] or 0}")
 
+    def censored(self, cell: str) -> tuple[int, float] | None:
+        """-1 below a limit or 1 above one, and the cell's value, which is NaN if it states no limit."""
+        found = CENSORED.fullmatch(tidy(cell))
+        if not found:
+            return None
+        if not found["limit"]:
+            return -1, math.nan
+        limit = self.number(found["limit"])
+        if limit is None or math.isinf(limit):
+            return None
+        # Half of a negative limit would lie above it.
+        return (1, limit) if found["side"][0] in ">≥" else (-1, min(limit, limit / 2))
+
     def is_missing(self, cell: str) -> bool:
         return cell.strip().lower() in MISSING_WORDS or cell.strip() in self.missing_codes
 
@@ -94,10 +115,14 @@ def is_number(cell: str) -> bool:
     return bool(POINT.match(cell) or COMMA.match(cell))
 
 
+def is_gap(cell: str) -> bool:
+    """Missing or beyond a limit, so it does not show whether its column holds numbers or words."""
+    return cell.lower() in MISSING_WORDS or bool(CENSORED.fullmatch(cell))
+
+
 def is_word(cell: str) -> bool:
     """Text that could name a column, unlike a number, a missing value or a slip such as 1.2.3."""
-    lower = cell.lower()
-    special = lower in MISSING_WORDS or lower.lstrip("+-") in ("inf", "infinity")
+    special = is_gap(cell) or cell.lower().lstrip("+-") in ("inf", "infinity")
     return not special and any(map(str.isalpha, cell)) and not is_number(cell)
 
 

@@ -34,12 +34,19 @@ class Table:
     named: bool = True
     unnamed: Collection[int] = ()  # Columns whose header cell is empty.
     categorical: Collection[int] = ()  # Declared so by the format.
+    dates: Collection[int] = ()  # Likewise.
+    strings: Collection[int] = ()  # Likewise: never numbers.
     label: int | None = None  # Likewise.
+    below_limit: str = "half"
+    sentinels: bool = True
     sparse: bool = False  # A column that the file never mentions holds zeros.
     as_text: set[int] = field(default_factory=set)
     sha256: Callable[[], str] = str
     decisions: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    skipped: dict[int, str] = field(default_factory=dict)  # Why each other line of the body gave no row.
+    censored: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # Rows below and above a limit.
+    _values: dict[int, Array] = field(default_factory=dict)
     _lines: Array | None = None
     _numbers: dict[int, Array] = field(default_factory=dict)
     _text: dict[int, Sequence[str]] = field(default_factory=dict)
@@ -67,11 +74,14 @@ class Table:
         return self._text[column]
 
     def values(self, column: int) -> Array:
-        """NaN where a cell is missing, and infinity where it is no finite number."""
-        self.load()
-        if column not in self._numbers:
-            self._numbers[column] = self.style.parse(self.cells(column))
-        return self._numbers[column]
+        """NaN where a cell is missing or below an unstated limit, and infinity where it is no number."""
+        if column not in self._values:
+            self.load()
+            parsed = (
+                self._numbers[column] if column in self._numbers else self.style.parse(self.cells(column))
+            )
+            self._values[column] = self._with_limits(column, parsed) if np.isinf(parsed).any() else parsed
+        return self._values[column]
 
     def numbers(self, column: int, remedy: str = "") -> Array:
         """NaN where a cell is missing. Any other cell that is no number is an error."""
@@ -85,6 +95,20 @@ class Table:
 
     def load(self) -> Array:
         return self._read() if self._lines is None else self._lines
+
+    def _with_limits(self, column: int, parsed: Array) -> Array:
+        if column not in self._text:  # One more reading serves all such columns.
+            self.as_text.update(j for j, values in self._numbers.items() if np.isinf(values).any())
+        cells, rows = self.cells(column), np.flatnonzero(np.isinf(parsed))
+        words = [cells[row] for row in rows.tolist()]
+        measured = np.isfinite(parsed).any()
+        if not measured and not all(map(self.style.censored, words)):  # Categories such as <30, 30-40, >40.
+            return parsed
+        meaning = {word: self.style.censored(word) or (0, np.inf) for word in set(words)}
+        side, values = np.zeros(len(parsed)), parsed.copy()
+        side[rows], values[rows] = np.array([meaning[word] for word in words]).T
+        self.censored[column] = side < 0, side > 0
+        return values
 
     def _read(self) -> Array:
         lines, parts, rows = [], [], 0

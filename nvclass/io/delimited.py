@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 
 from nvclass.data import Layout
-from nvclass.errors import InputError
 from nvclass.io import grid
 from nvclass.io.cells import is_number, is_word
 from nvclass.io.columns import Block, Table
-from nvclass.io.header import Row, Top, usual_width
+from nvclass.io.header import Row, likely_rows, usual_width
 from nvclass.io.options import SEPARATORS, ReadOptions
-from nvclass.io.separator import COMMENT, find_separator, split_rows
+from nvclass.io.separator import find_separator, split_rows
 from nvclass.io.text import TextFile
-from nvclass.wording import counted
 
 SMALL = 2**15  # Up to this size, all cells are kept as text.
 _DECLARED = re.compile(r'"?sep=(.)"?[;,\t ]*', re.IGNORECASE)
@@ -27,25 +24,21 @@ def read_delimited(text: TextFile, read: ReadOptions, layout: Layout | None) -> 
     if declared := _DECLARED.fullmatch(head.partition("\n")[0]):  # Excel's own first line.
         separator = separator or (declared[1] if declared[1] in _SEPARATOR_NAMES else None)
         line, head = line + 1, head.partition("\n")[2]
-    comments = not _rows_start_with_hash(head)
-    separator = separator or find_separator(file, head, line, comments, layout)
-    sample = grid.sample_of(split_rows(file, head, line, separator, comments))
-    above = head.split("\n", sample[0].line - line)[:-1] if sample else []
+    separator = separator or find_separator(file, head, line, layout)
+    sample = grid.sample_of(split_rows(file, head, line, separator))
     if separator == " ":
-        _split_spaced_header(sample, head, line)
-    top = grid.locate(file, sample, read, layout, _last_comment(file, above, line, separator))
+        _split_spaced_header(list(likely_rows(sample)), head, line)
+    top = grid.locate(file, sample, read, layout)
 
     def blocks(as_text: Collection[int]) -> Iterator[Block]:
         for first, piece, last in _parts(text, top.first_line):
             if not last and (block := _bulk(piece, first, separator, table, as_text)):
                 yield block
                 continue
-            if comments and "#" in piece:
-                _note_commented_rows(piece, first, separator, top)
-            yield grid.block_of(file, list(split_rows(file, piece, first, separator, comments)), top, last)
+            yield grid.block_of(file, list(split_rows(file, piece, first, separator)), top, last)
 
     table = grid.table_of(file, top, blocks)
-    data = [row for row in sample if row.line >= top.first_line]
+    data = [row for row in sample if row.line >= top.first_line and not top.is_comment(row)]
     table.style, table.decimal = grid.number_style(file, data, read, layout, separator)
     if text.file.size <= SMALL:
         table.as_text = set(range(top.width))
@@ -89,41 +82,12 @@ def _bulk(
     return plain_block(piece, first_line, separator, table.style, len(table.names), as_text)
 
 
-def _rows_start_with_hash(head: str) -> bool:
-    """Rows numbered #1, #2, ... are not all comments."""
-    lines = [line for line in head.split("\n", 50)[:50] if line.strip()]
-    return len(lines) > 1 and all(re.match(r"#\w", line) for line in lines[1:])
-
-
 def _split_spaced_header(sample: list[Row], head: str, first_line: int) -> None:
     """In aligned columns, names may hold single spaces: `sepal length   class`."""
     width = usual_width(sample) if sample else 0
     lines = head.split("\n", 20)
-    for number, cells in sample:
+    for number, cells, _ in sample:
         if number - first_line < min(20, len(lines)) and len(cells) > width and is_word(cells[0]):
             names = re.split(r"\s{2,}|\t", lines[number - first_line].strip())
             if len(names) == width and not any(map(is_number, names)):
                 cells[:] = names
-
-
-def _last_comment(file: str, above: list[str], first_line: int, separator: str) -> Row | None:
-    for number, line in reversed(list(enumerate(above, first_line))):
-        if any(map(str.isalpha, line)) and line.count('"') % 2 == 0:
-            # A column may itself be called #.
-            text = line if line.startswith(f"#{separator}") and separator != " " else line.lstrip("# \t")
-            with suppress(InputError):
-                return next(iter(grid.sample_of(split_rows(file, text, number, separator, False))), None)
-    return None
-
-
-def _note_commented_rows(piece: str, first_line: int, separator: str, top: Top) -> None:
-    """A row whose name starts with # would otherwise vanish without a word."""
-    lines = []
-    for number, line in enumerate(piece.split("\n"), first_line):
-        if COMMENT.match(line):
-            cells = line.lstrip("# \t").split(None if separator == " " else separator)
-            if len(cells) == top.width and any(map(is_number, cells)):
-                lines.append(number)
-    if lines:
-        rows = counted(len(lines), "row")
-        grid.add_note(top, f"{rows} starting with # left out as comments, the first on line {lines[0]}.")

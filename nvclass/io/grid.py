@@ -11,37 +11,41 @@ from nvclass.errors import InputError
 from nvclass.io import limits
 from nvclass.io.cells import COMMA, POINT, NumberStyle, is_number, is_word, tidy
 from nvclass.io.columns import Block, Table, numbered
-from nvclass.io.header import Row, Top, column_names, filled_width, find_top, ragged
+from nvclass.io.header import EMPTY, Row, Top, column_names, filled_width, find_top, is_remark, ragged
 from nvclass.io.options import DECIMALS, ReadOptions
 from nvclass.wording import named, quoted
 
 FOOTER_ROWS = 20
 CLEAR_ENOUGH = 500  # Cells that show the decimal mark.
+_HASHED_ROWS = (
+    "A line that starts with # is read as a row where it fits the table. Delete it to leave it out."
+)
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|mean|average|median|sd|итого|всего|среднее):?")
 
 
 def sample_of(rows: Iterable[Row]) -> list[Row]:
     """Enough of the first rows to judge the table by."""
-    sample, cells = [], 0
+    sample, count, cells = [], 0, 0
     for row in rows:
-        sample.append(Row(row.line, list(map(tidy, row.cells))))
-        cells += len(row.cells)
-        if cells > (2_000 if len(sample) >= 150 else 100_000) and len(sample) >= 8:
-            break
+        if not row.is_empty:
+            sample.append(row._replace(cells=list(map(tidy, row.cells))))
+            if not is_remark(row):
+                count, cells = count + 1, cells + len(row.cells)
+            if cells > (2_000 if count >= 150 else 100_000) and count >= 8:
+                break
     return sample
 
 
-def locate(
-    file: str, sample: list[Row], read: ReadOptions, layout: Layout | None, comment: Row | None
-) -> Top:
-    if not sample:
+def locate(file: str, sample: list[Row], read: ReadOptions, layout: Layout | None) -> Top:
+    if all(map(is_remark, sample)):
         raise InputError("The file holds no table.", "Check that it is the right file.", file)
     limits.check(max(len(row.cells) for row in sample), limits.COLUMNS, "columns", file)
-    return find_top(file, sample, read.header, read.skip_lines is not None, layout, comment)
+    return find_top(file, sample, read.header, read.skip_lines is not None, layout)
 
 
 def table_of(file: str, top: Top, blocks: Callable[[Collection[int]], Iterable[Block]]) -> Table:
     table = Table(file, numbered(top.width), blocks, named=top.header is not None, notes=top.notes)
+    table.skipped = top.skipped
     table.as_text = set(range(top.width)).difference(top.numeric)
     if top.header is not None:
         table.names, table.unnamed, repeated = column_names(top.header, top.width)
@@ -51,52 +55,79 @@ def table_of(file: str, top: Top, blocks: Callable[[Collection[int]], Iterable[B
 
 
 def block_of(file: str, rows: list[Row], top: Top, last: bool) -> Block:
-    """Check the rows' widths and turn them into columns. Only the last rows can be a footer."""
+    """Turn lines into columns, and give the reason for each that is no row. Only the last can be a footer."""
+    while last and rows and len(rows[-1].cells) == 1 and rows[-1].is_empty:  # Below the table.
+        rows.pop()
+    rows = [row for row in rows if not _is_skipped(row, top)]
     if last:
         _drop_footer(rows, top)
-    width, header = top.width, top.header and top.header[: top.width]
-    if header:  # Files joined end to end repeat it.
-        again = [row for row in rows if row.cells[-1].strip() in (header[-1], "") and _is(row, header)]
-        if again and any(map(is_word, header)):
-            add_note(top, f"Line {again[0].line} repeats the header; such lines are skipped.")
-            rows = [row for row in rows if not _is(row, header)]
+    width = top.width
     for row in rows:
         if len(row.cells) != width:
-            if len(row.cells) < width or filled_width(row.cells) > width:
+            if row.is_empty:
+                row.cells.extend([""] * width)
+            elif len(row.cells) < width or filled_width(row.cells) > width:
                 raise ragged(file, row, width)
             del row.cells[width:]
     columns = dict(enumerate(zip(*(row.cells for row in rows), strict=True)))
     return Block(np.array([row.line for row in rows], np.int64), columns)
 
 
-def _is(row: Row, header: list[str]) -> bool:
-    return list(map(tidy, row.cells[: len(header)])) == header
-
-
-def add_note(top: Top, note: str) -> None:
-    if note not in top.notes:  # A large file may be read twice.
-        top.notes.append(note)
+def _is_skipped(row: Row, top: Top) -> bool:
+    cells, header = row.cells, top.header
+    if row.line in top.skipped:
+        return True
+    if row.is_empty:
+        if top.new_rows and (len(cells) > 1 or top.width == 1):  # It still gets its line in the output.
+            return False
+        top.skipped[row.line] = EMPTY
+    elif row.hashed and top.is_comment(row):
+        top.skipped[row.line] = "a comment"
+    elif header and cells[-1].strip() in (header[-1], "") and list(map(tidy, cells[: len(header)])) == header:
+        if not any(map(is_word, header)):
+            return False
+        top.skipped[row.line] = "the header again"  # As in files joined end to end.
+    else:
+        if row.hashed and (note := _HASHED_ROWS) not in top.notes:
+            top.notes.append(note)
+        return False
+    return True
 
 
 def _drop_footer(rows: list[Row], top: Top) -> None:
-    end = len(rows)
-    while end > max(1, len(rows) - FOOTER_ROWS) and _is_footer(rows[end - 1], rows[: end - 1], top):
+    filled = [row for row in rows if not row.is_empty]
+    end = len(filled)
+    while end > max(1, len(filled) - FOOTER_ROWS) and _is_footer(filled[end - 1], filled[: end - 1], top):
         end -= 1
-    for row in rows[end:]:
-        add_note(top, f"Line {row.line} ({quoted(' '.join(row.cells).strip())}) is skipped as a footer.")
-    del rows[end:]
+    while end < len(filled) and rows[-1].line > filled[end - 1].line:
+        row = rows.pop()
+        top.skipped[row.line] = EMPTY if row.is_empty else f"a footer, {quoted(' '.join(row.cells).strip())}"
 
 
 def _is_footer(row: Row, above: Sequence[Row], top: Top) -> bool:
     first, *others = map(tidy, row.cells)
-    if _SUMMARY.fullmatch(first):
-        return top.width > 1 and all(other.cells[0].strip() != first for other in above)
-    if not is_word(first) or top.width == 1:
+    if top.width == 1 or not is_word(first):
         return False
-    if len(row.cells) == top.width:  # A spreadsheet pads a remark. Vectors may be a name and empty cells.
-        return not any(others) and " " in first
+    if _SUMMARY.fullmatch(first):
+        return all(other.cells[0].strip() != first for other in above) and not _is_sample(row, above, top)
+    if len(row.cells) == top.width:  # A spreadsheet pads a remark. A new row may be a name and empty cells.
+        remark = ":" in first if top.new_rows else " " in first
+        return not any(others) and (remark or 0 in top.numeric)
     apart = row.line > above[-1].line + 1
     return not any(others) or (bool(top.numeric) and (apart or not any(map(is_number, others))))
+
+
+def _is_sample(row: Row, above: Sequence[Row], top: Top) -> bool:
+    """Whether a row called SD or Total is data all the same: it fits the table, and has a label."""
+    cells = list(map(tidy, row.cells))
+    if not top.fits(cells):
+        return False
+    if any(map(is_word, cells[1:])):
+        return True
+    last = top.width - 1
+    labelled = cells[last] and sum(other.cells[last : last + 1] == [row.cells[last]] for other in above) > 1
+    # A standard deviation seldom comes without a mean.
+    return bool(labelled or cells[0].lower() == "sd") and not _SUMMARY.fullmatch(above[-1].cells[0].strip())
 
 
 def number_style(
@@ -111,7 +142,8 @@ def number_style(
     for row in takewhile(lambda _: len(clear["."]) + len(clear[","]) < CLEAR_ENOUGH, rows):
         for j, cell in enumerate(row.cells):
             if ("." in cell or "," in cell) and cell not in codes:
-                point, comma = POINT.match(cell), COMMA.match(cell)
+                number = cell.lstrip("<>=≤≥")
+                point, comma = POINT.match(number), COMMA.match(number)
                 if point and comma:
                     unclear.setdefault("." if "." in cell else ",", (row.line, j, cell))
                 elif point or comma:

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from nvclass.data import Array, Arrays, Feature, Layout, Origin, Source
+from nvclass.data import Array, Arrays, Feature, Layout, Origin, Range, Source
 from nvclass.errors import InputError, RunError, require
 from nvclass.io import limits
+from nvclass.io.options import BELOW_LIMIT
 from nvclass.io.text import FilePath, InputFile
 from nvclass.version import __version__
 
@@ -137,11 +138,24 @@ def _layout(saved: dict[str, Any]) -> Layout:
     require(features and len(set(classes)) == len(classes))
     require(len({feature.name for feature in features}) == len(features))
     named, numeric_label = _typed(saved["named"], bool), _typed(saved["numeric_label"], bool)
-    kept = saved["origin"]
-    require(kept["decimal"] in (None, ".", ","))
-    id_name, codes = _optional_text(kept["id_name"]), _texts(kept["missing_codes"])
-    origin = Origin(_texts(kept["columns"]), id_name, codes, kept["decimal"])
+    origin = _origin(saved["origin"])
     return Layout(features, classes, _optional_text(saved["label_name"]), named, numeric_label, origin)
+
+
+def _origin(saved: dict[str, Any]) -> Origin:
+    kept = asdict(Origin()) | saved  # Format 1 ends at `decimal`.
+    require(kept["decimal"] in (None, ".", ",") and kept["below_limit"] in BELOW_LIMIT)
+    return Origin(
+        _texts(saved["columns"]),
+        _optional_text(kept["id_name"]),
+        _texts(saved["missing_codes"]),
+        kept["decimal"],
+        kept["below_limit"],
+        _typed(kept["sentinels"], bool),
+        tuple(Range(_text(name), *map(float, values)) for name, *values in kept["ranges"]),
+        tuple((_text(name), _optional_text(unit)) for name, unit in kept["groups"]),
+        tuple((_text(old), _text(new)) for old, new in kept["relabel"]),
+    )
 
 
 def _typed(value: Any, kind: type) -> Any:

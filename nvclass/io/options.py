@@ -7,6 +7,7 @@ from nvclass.keys import FLAG, TEXT, Kind, choice, either, integer, key, list_of
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 DECIMALS = {"point": ".", "comma": ","}
+BELOW_LIMIT = ("half", "missing", "error")
 
 
 def _mark(marks: dict[str, str], **spellings: str) -> Kind:
@@ -38,6 +39,14 @@ class ReadOptions:
     missing_codes: tuple[str, ...] = key(
         "MissingCodes", list_of(TEXT, "a list such as [-999, .]"), (),
         "More spellings of a missing value, besides an empty cell, ?, NA, N/A, NaN, null and None.")
+    sentinels: bool | None = key(
+        "Sentinels", FLAG, None,
+        "Whether a code such as -999 or 9999, far from its column's other values, is missing. "
+        "By default Yes, or what the model was trained with.")
+    below_limit: str | None = key(
+        "BelowLimit", choice(*BELOW_LIMIT), None,
+        "What <0.05, <LOD and n.d. become: half the limit, a missing value, or an error. "
+        "By default half, or what the model was trained with.")
     separator: str = key(
         "Separator", _mark(SEPARATORS, spaces="space", whitespace="space", tabs="tab", pipe="bar"), "auto",
         "What separates cells. space means any run of spaces and tabs.")

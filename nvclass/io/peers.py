@@ -124,8 +124,8 @@ def _classes(file: str, targets: Array, lines: Array) -> list[str]:
     if (targets == targets.flat[0]).all():  # Placeholders, in a file of vectors to classify.
         return [""] * len(targets)
     if not one_hot.all():
-        cause = "This pattern does not have exactly one output on, so it has no class."
-        remedy = "Give each pattern one high output and the rest low, or a single output."
+        cause = "This row does not have exactly one output on, so it has no class."
+        remedy = "Give each row one high output and the rest low, or a single output."
         raise InputError(cause, remedy, file, int(lines[one_hot.argmin()]))
     return list(map(str, (on.argmax(axis=1) + 1).tolist()))
 
@@ -173,6 +173,8 @@ def read_libsvm(text: TextFile) -> Table:
     x[np.repeat(np.arange(len(lines)), counts), np.array(indices, np.intp) - first] = values
     names = [f"x{index}" for index in range(first, last + 1)]
     table = _table(file, names, x, labels if any(labels) else None, np.array(lines))
+    between = set(range(lines[0], lines[-1])).difference(lines)
+    table.skipped = dict.fromkeys(between, "a comment, or empty")
     table.sparse, table.decisions = True, {"Format": "LIBSVM; absent values are 0", "Encoding": text.encoding}
     return table
 

@@ -5,54 +5,64 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
 from nvclass.data import Layout
 from nvclass.errors import InputError
 from nvclass.io.cells import COMMA, is_number
-from nvclass.io.header import Row, is_sentence, usual_width
+from nvclass.io.header import Row, is_sentence, likely_rows, usual_width
 from nvclass.io.options import SEPARATORS
 from nvclass.wording import quoted
 
-# A spreadsheet's #N/A or #DIV/0! may start a row.
-COMMENT = re.compile(r"[ \t]*#(?!N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?)")
+# A spreadsheet's errors, such as #N/A and #DIV/0!, are cells.
+_HASH = r"#(?!N/A|[^\W\d_a-zа-я][^\sa-zа-я,;|]*[!?])"
+_STARTS_WITH_HASH = re.compile(rf"[ \t]*{_HASH}")
+_REMARK = re.compile(rf'\s{_HASH}[^"]*$')
 
 
-def split_rows(file: str, text: str, first_line: int, separator: str, comments: bool = True) -> Iterator[Row]:
-    """The rows of some text, without blank ones and comments."""
-    lines = enumerate(text.split("\n"), first_line)
-    mark = re.escape(separator)
-    remark = re.compile(r'\s#[^"]*$' if separator == " " else rf'\s#\s[^"{mark}]*$')
+def split_rows(file: str, text: str, first_line: int, separator: str) -> Iterator[Row]:
+    """Every line's cells. Whether one that starts with # is a comment depends on the table."""
+    lines = enumerate(text.removesuffix("\n").split("\n") if text else (), first_line)
     for number, line in lines:
-        if comments and "#" in line:
-            if COMMENT.match(line):
-                continue
-            line = _without_remark(line, remark)
-        if '"' in line:
-            cells = _quoted_cells(file, number, line, lines, separator)
+        hashed = "#" in line and bool(_STARTS_WITH_HASH.match(line))
+        prose = hashed and line.lstrip()[1:2].isspace()
+        if separator == " " and prose:
+            line = '"" ' + line.lstrip("# \t")  # The mark is no cell here, so the line can never fit.
+        elif separator == " " and "#" in line:
+            line = line.lstrip()
+            remark = _REMARK.search(line, max(0, len(line) - 500))
+            line = line[: remark.start()] if remark else line
+        if '"' not in line or (prose and line.count('"') % 2):
+            yield Row(number, line.split(None if separator == " " else separator) or [""], hashed)
         else:
-            cells = line.split(None if separator == " " else separator)
-        if cells and (cells[0].strip() or "".join(cells).strip()):
-            yield Row(number, cells)
-
-
-def _without_remark(line: str, remark: re.Pattern[str]) -> str:
-    found = remark.search(line, max(0, len(line) - 500))
-    return line[: found.start()] if found else line
+            yield Row(number, _quoted_cells(file, number, line, lines, separator) or [""], hashed)
 
 
 def _quoted_cells(file: str, number: int, line: str, rest: Iterator[tuple[int, str]], mark: str) -> list[str]:
     """A quoted cell may go on over further lines, which are taken from `rest`."""
     line = line.replace("\t", " ").strip() if mark == " " else re.sub(rf'" +(?=[{mark}]|$)', '"', line)
-    lines = (f"{text}\n" for text in chain([line], (text for _, text in rest)))
+    further, taken = tee(text for _, text in rest)
+    lines = (f"{text}\n" for text in chain([line], further))
     reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True)
-    try:
-        return next(reader)
-    except csv.Error:
-        if reader.line_num == 1 and line.count('"') % 2 == 0:  # "Big" blast: the quotes are part of the text.
-            return next(csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True))
-        cause = "A quotation mark opens a cell and does not close it."
-        raise InputError(cause, 'Close or remove it. Inside quotes, write it as "".', file, number) from None
+    with suppress(csv.Error):
+        cells = next(reader)
+        if reader.line_num == 1 or not _are_rows([line, *islice(taken, reader.line_num - 1)], mark):
+            return cells
+    if reader.line_num == 1 and line.count('"') % 2 == 0:  # "Big" blast: the quotes are part of the text.
+        return next(csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True))
+    cause = "A quotation mark opens a cell and does not close it in this row."
+    remedy = 'If it is a ditto mark, write the value out. Else close it; inside quotes, write it as "".'
+    raise InputError(cause, remedy, file, number)
+
+
+def _are_rows(lines: list[str], mark: str) -> bool:
+    """Two stray quotes, such as ditto marks, would make one cell of all the rows between them."""
+    first, *others = (line.split(None if mark == " " else mark) for line in lines)
+    alike = [cells for cells in others if len(cells) >= len(first) > 1]
+    if len(first) != len(others[-1]) or 2 * len(alike) <= len(others):
+        return False
+    numbered = any(is_number(a) and is_number(b) for a, b in zip(first, others[-1], strict=True))
+    return numbered or all('"' in map(str.strip, cells) for cells in (first, others[-1]))
 
 
 @dataclass(frozen=True)
@@ -87,14 +97,14 @@ def _has_several_values(cell: str) -> bool:
     return len(words) > 1 and not is_number(cell) and (is_number(words[0]) or sum(map(is_number, words)) > 1)
 
 
-def find_separator(file: str, head: str, line: int, comments: bool, layout: Layout | None) -> str:
+def find_separator(file: str, head: str, line: int, layout: Layout | None) -> str:
     head = "\n".join(head.split("\n", 3000)[:3000])
     trials = []
     for mark in SEPARATORS.values():
         rows: list[Row] = []
         if mark in head or (mark == " " and re.search(r"[^\S\n]", head)):
             with suppress(InputError):  # Quotes only pair up under the right separator.
-                rows.extend(islice(split_rows(file, head, line, mark, comments), 120))
+                rows.extend(islice(likely_rows(split_rows(file, head, line, mark)), 120))
         width, late = usual_width(rows) if rows else 0, rows[len(rows) // 2 :]
         if width > 1 and 2 * sum(len(row.cells) > 1 for row in late) >= len(late):
             even = [row.cells[:40] for row in rows if len(row.cells) == width]
@@ -105,7 +115,7 @@ def find_separator(file: str, head: str, line: int, comments: bool, layout: Layo
         trials.pop()
     best = max(trials, key=lambda trial: trial.score) if len(trials) > 1 else trials[0]
     if best.mark == "," and all(COMMA.match(",".join(row.cells)) for row in best.rows[1:]):
-        line, cells = best.rows[0]
+        line, cells, _ = best.rows[0]
         if len(cells) == 1:
             return ";"  # One column with decimal commas, under its name.
         if layout and len(layout.features) == 1 and COMMA.match(",".join(cells)):

@@ -1,17 +1,21 @@
 """The one way to read a table, whatever its format."""
 
+import os
 from dataclasses import replace
 
-from nvclass.data import Layout
+from nvclass.data import Layout, Origin
 from nvclass.errors import InputError
 from nvclass.io import arff, peers
 from nvclass.io.columns import Table
 from nvclass.io.delimited import read_delimited
+from nvclass.io.frame_table import Frame, read_frame
 from nvclass.io.grid import missing_codes
 from nvclass.io.options import ReadOptions
 from nvclass.io.text import FilePath, InputFile, TextFile
 
-__all__ = ["Table", "open_table", "read_table"]
+__all__ = ["Table", "TableSource", "open_table", "read_table", "sheet_names"]
+
+TableSource = FilePath | Frame
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_KINDS = {
@@ -32,9 +36,34 @@ def read_table(path: FilePath, read: ReadOptions) -> Table:
     return table
 
 
-def open_table(path: FilePath, read: ReadOptions, layout: Layout | None = None) -> Table:
-    """Recognise the format by content. A model's `layout` settles what a short file leaves open."""
+def open_table(source: TableSource, read: ReadOptions, layout: Layout | None = None) -> Table:
+    """A file or a data frame. A model's `layout` settles what a short table leaves open."""
+    if isinstance(source, str | os.PathLike):
+        return with_cell_rules(_read_file(InputFile(source), read, layout), read, layout)
+    return with_cell_rules(read_frame(source, read, layout), read, layout)
+
+
+def with_cell_rules(table: Table, read: ReadOptions, layout: Layout | None) -> Table:
+    """What special cells mean, by the keys or else by the model's training table."""
+    trained = layout.origin if layout else Origin()
+    table.style = replace(table.style, missing_codes=missing_codes(read, layout))
+    table.below_limit = read.below_limit or trained.below_limit
+    table.sentinels = trained.sentinels if read.sentinels is None else read.sentinels
+    return table
+
+
+def sheet_names(path: FilePath) -> list[str]:
+    """A workbook's visible sheets. Other files have none."""
     file = InputFile(path)
+    if not file.head(4).startswith(_WORKBOOK_MARKS):
+        return []
+    from nvclass.io import workbook
+
+    return workbook.sheet_names(file)
+
+
+def _read_file(file: InputFile, read: ReadOptions, layout: Layout | None) -> Table:
+    """The content decides the format."""
     start = file.head(64)
     if b"nvclass.json" in start and start.startswith(b"PK"):
         raise InputError("This is a model file, not a table.", "Check the order of the files.", file.name)
@@ -47,7 +76,6 @@ def open_table(path: FilePath, read: ReadOptions, layout: Layout | None = None) 
         table = read_workbook(file, read, layout)
     else:
         table = _read_text(TextFile(file, read.encoding), read, layout)
-    table.style = replace(table.style, missing_codes=missing_codes(read, layout))
     table.sha256 = lambda: file.sha256
     return table
 

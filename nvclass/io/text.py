@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import re
 import stat
 import sys
 from collections.abc import Iterator
@@ -125,27 +124,25 @@ def read_text(path: FilePath, encoding: str = "auto") -> Text:
 
 
 def _encoding_of(file: InputFile) -> str:
+    content = _telling_piece(file)
+    if not content:
+        return "utf-8"
     from charset_normalizer import from_bytes
 
-    sample = _sample(file)
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    matches = from_bytes(content, 1, len(content), 10, ENCODINGS, preemptive_behaviour=False)
     # Valid UTF-8 is no accident, but the library may rank a lone minus sign below three Western letters.
-    utf8 = (match for match in matches if "utf_8" in match.could_be_from_charset and b"\0" not in sample)
+    utf8 = (match for match in matches if "utf_8" in match.could_be_from_charset and b"\0" not in content)
     match = next(utf8, matches.best())
     if match is None:
         raise InputError("This is not text in a known encoding.", _NOT_TEXT, file.name)
     return match.encoding.replace("_", "-")
 
 
-def _sample(file: InputFile) -> bytes:
-    """The bytes that tell encodings apart. In a table, a few words would be lost among the digits."""
-    head = file.head(256)
-    if b"\0" in head:
-        return head
-    words: dict[bytes, None] = {}
+def _telling_piece(file: InputFile) -> bytes:
+    """The first piece of the file that is not plain ASCII, since a large file is never in memory at once."""
     with file.open() as stream:
-        while len(words) < 200 and (piece := stream.read(4 * SAMPLE) + stream.readline(PIECE)):
-            if not piece.isascii():
-                found = re.findall(rb"[A-Za-z\x80-\xff]+", piece)
-                words.update(dict.fromkeys(word for word in found if not word.isascii()))
-    return b" ".join(words)
+        if b"\0" in (piece := stream.read(SAMPLE)):  # UTF-16, in which a newline is two bytes.
+            return piece
+        while piece and piece.isascii():
+            piece = stream.read(SAMPLE)
+        return piece + stream.readline(PIECE)

@@ -8,18 +8,21 @@ import numpy as np
 from nvclass.data import Array, Coded, Dataset, Feature, Layout
 from nvclass.io import assemble
 from nvclass.io.cells import BLANK, MISSING_WORDS, encode, has_fractions, in_order, loose
-from nvclass.io.columns import Table, numbered
+from nvclass.io.columns import Table
 from nvclass.io.header import LABEL_NAMES
+from nvclass.io.measurements import Measurements
 from nvclass.io.options import ReadOptions
 from nvclass.io.roles import find_column, is_identifier_name
-from nvclass.io.table import open_table
-from nvclass.io.text import FilePath
+from nvclass.io.table import TableSource, open_table
 from nvclass.wording import counted, listed, named, quoted
 
 Positions = dict[str, int]  # A training column's name, and where it is in this table.
+_TRUTH: dict[str | float, float] = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
-def load_vectors(path: FilePath, read: ReadOptions, layout: Layout, id_column: str | None = None) -> Dataset:
+def load_vectors(
+    path: TableSource, read: ReadOptions, layout: Layout, id_column: str | None = None
+) -> Dataset:
     return vectors_of(open_table(path, read, layout), layout, id_column, read.missing)
 
 
@@ -36,8 +39,7 @@ def vectors_of(
         identifier = at.get(layout.origin.id_name or "", next(like_ids, None))
     worded = [at.get(feature.name) for feature in layout.features if feature.levels]
     table.as_text.update(j for j in (label, identifier, *worded) if j is not None)
-    x = assemble.matrix([_feature(table, feature, at.get(feature.name)) for feature in layout.features])
-    data = Dataset(x, layout.features, np.arange(1, table.rows + 1), named=table.named, origin=layout.origin)
+    data = _features(table, layout, at)
     if identifier is not None:
         data = replace(data, ids=table.text(identifier))
         table.decisions["Identifier"] = table.names[identifier]
@@ -45,16 +47,14 @@ def vectors_of(
         data = _with_label(data, table, label, layout)
     if unused := [table.names[j] for j in free if j not in (label, identifier)]:
         table.decisions["Not used"] = listed(unused)
-    data = assemble.settle_missing(data, table, missing)
-    return replace(data, source=table.source, notes=tuple(table.notes))
+    data = assemble.settle_missing(data, table, missing, keep_place=True)
+    return assemble.finish(data, table)
 
 
 def _match(table: Table, layout: Layout, identifier: int | None) -> Positions:
     wanted = [feature.name for feature in layout.features]
-    if table.sparse:  # Its numbered columns are the features, and one that never appears is all zeros.
-        own = numbered(len(wanted)) if layout.named else wanted
-        found = {name: j for j, name in enumerate(table.names)}
-        return {name: found[alias] for name, alias in zip(wanted, own, strict=True) if alias in found}
+    if table.sparse:
+        return _by_index(table, layout)
     if table.named:
         at = _by_name(table.names, [*wanted, *layout.origin.columns, *filter(None, [layout.label_name])])
         absent = [name for name in wanted if name not in at]
@@ -69,6 +69,20 @@ def _match(table: Table, layout: Layout, identifier: int | None) -> Positions:
     return _by_position(table, layout, identifier)
 
 
+def _by_index(table: Table, layout: Layout) -> Positions:
+    """LIBSVM counts from 1, and scikit-learn from 0. An index that never appears is a column of zeros."""
+    wanted = [feature.name for feature in layout.features]
+    found = {name: j for j, name in enumerate(table.names) if j != table.label}
+    alike = not layout.named and layout.label_name in (None, *layout.origin.columns[-1:])
+    if alike and ("x0" not in found or "x0" in layout.origin.columns or wanted[-1] in found):
+        return {name: found[name] for name in wanted if name in found}
+    if len(found) > len(wanted):
+        cause = f"The model has {counted(len(wanted), 'feature')}, but the rows have {len(found)}."
+        raise table.error(cause, f"Give only {named(wanted)}, in this order.")
+    table.decisions["Columns"] = f"matched by position, from index {table.names[0][1:]}"
+    return dict(zip(wanted, found.values(), strict=False))
+
+
 def _by_name(names: Sequence[str], wanted: Sequence[str]) -> Positions:
     """Exact names first. Another case or spacing counts only where it can mean nothing else."""
     exact, known = {name: j for j, name in enumerate(names)}, set(wanted)
@@ -81,11 +95,15 @@ def _by_name(names: Sequence[str], wanted: Sequence[str]) -> Positions:
 
 
 def _respell(found: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """The known name that each found one means: itself, or the only one like it, as 1 is for 1.0."""
+    """The known name that each found one means: itself, or the only one like it, as 1 is for 1.0 and True."""
+
+    def meaning(name: str) -> str | float:
+        return _TRUTH.get(loose(name), loose(name))
+
     alike: dict[str | float, list[str]] = {}
     for name in known:
-        alike.setdefault(loose(name), []).append(name)
-    options = {name: alike.get(loose(name), []) for name in found}
+        alike.setdefault(meaning(name), []).append(name)
+    options = {name: alike.get(meaning(name), []) for name in found}
     return {n: n if n in like else like[0] for n, like in options.items() if n in like or len(like) == 1}
 
 
@@ -109,14 +127,38 @@ def _by_position(table: Table, layout: Layout, identifier: int | None) -> Positi
         )
         raise table.error(cause, f"Give {named(features)} in this order, or add a header that names them.", 0)
     if identifier is None and len(fits[0]) == len(every):
-        return fits[0]
+        fits = fits[:1]
     distinct = list({tuple(at[name] for name in features): at for at in reversed(fits)}.values())
     if len(distinct) > 1:
         distinct = [at for at in distinct if _is_plausible(table, layout, at)] or fits[:1]
-    if len(distinct) > 1:
+    if len(distinct) > 1 or _may_be_shifted(table, layout, distinct[0]):
         cause = "Without a header, it is not clear which of these columns are the model's features."
-        raise table.error(cause, f"Add a header that names {named(features)}.", 0)
+        remedy = (
+            f"Add a header that names {named(features)}. If a column numbers the rows, IdColumn= names it."
+        )
+        raise table.error(cause, remedy, 0)
     return distinct[0]
+
+
+def _may_be_shifted(table: Table, layout: Layout, at: Positions) -> bool:
+    """A row number and the features make as many columns as the features and a label."""
+    label = at.get(layout.label_name or "")
+    if label is None or table.label is not None:
+        return False
+    if layout.classes and not _has_classes(table, layout, label):
+        return bool(np.isfinite(table.values(label)).any())
+    ranges = [one for one in layout.origin.ranges if one.name in at]
+    counts_up = table.rows > 2 and (np.diff(np.nan_to_num(table.values(0), posinf=0, neginf=0)) == 1).all()
+    if not counts_up or [at[feature.name] for feature in layout.features] != list(range(label)):
+        return False
+
+    def inside(shift: int) -> int:
+        columns = ((table.values(at[one.name] + shift), one) for one in ranges)
+        return sum(
+            int(np.count_nonzero((values >= one.low) & (values <= one.high))) for values, one in columns
+        )
+
+    return inside(1) > inside(0)
 
 
 def _is_empty(table: Table, column: int) -> bool:
@@ -128,10 +170,16 @@ def _is_plausible(table: Table, layout: Layout, at: Positions) -> bool:
         return False
     if layout.origin.id_name in at and has_fractions(table.values(at[layout.origin.id_name])):
         return False
-    if layout.label_name not in at or not layout.classes:
-        return True
-    labels = encode(table.cells(at[layout.label_name])).names
-    return not labels or bool(_respell(labels, layout.classes))
+    return (
+        layout.label_name not in at
+        or not layout.classes
+        or _has_classes(table, layout, at[layout.label_name])
+    )
+
+
+def _has_classes(table: Table, layout: Layout, column: int) -> bool:
+    labels = [name for name in encode(table.cells(column)).names if not table.style.is_missing(name)]
+    return not labels or bool(_respell(labels, [*layout.classes, *(old for old, _ in layout.origin.relabel)]))
 
 
 def _label_column(table: Table, layout: Layout, at: Positions, free: list[int]) -> int | None:
@@ -146,15 +194,36 @@ def _label_column(table: Table, layout: Layout, at: Positions, free: list[int]) 
     return table.label if table.label in free else None
 
 
-def _feature(table: Table, feature: Feature, column: int | None) -> Array:
-    if column is None:
-        return np.zeros(table.rows)
-    if feature.levels is None:
-        return table.numbers(column)
-    coded = encode(table.cells(column), (*BLANK, *table.style.missing_codes))
-    meant, level = _respell(coded.names, feature.levels), {name: i for i, name in enumerate(feature.levels)}
-    if unseen := [name for name in coded.names if name not in meant and name.lower() not in MISSING_WORDS]:
-        found = f"Column {quoted(feature.name)} holds {named(unseen)}"
+def _features(table: Table, layout: Layout, at: Positions) -> Dataset:
+    measured, ranges = Measurements(table), {one.name: one for one in layout.origin.ranges}
+
+    def values(feature: Feature) -> Array:
+        column, trained = at.get(feature.name), ranges.get(feature.name)
+        if column is None:
+            return np.zeros(table.rows)
+        if feature.levels is not None:
+            return _levels(table, feature.name, feature.levels, column)
+        if trained and (trained.low, trained.high) == (0, 1) and _holds_truth_words(table, column):
+            return _levels(table, feature.name, ("0", "1"), column)
+        return measured.new(column, feature.name, trained)
+
+    columns = [values(feature) for feature in layout.features]
+    return assemble.with_features(table, layout.features, columns, measured, layout.origin)
+
+
+def _holds_truth_words(table: Table, column: int) -> bool:
+    words = np.flatnonzero(np.isinf(table.values(column))).tolist()
+    if not words or not np.isin(table.values(column)[np.isfinite(table.values(column))], (0, 1)).all():
+        return False
+    cells = table.cells(column)
+    return all(loose(word) in _TRUTH for word in {cells[row] for row in words})
+
+
+def _levels(table: Table, name: str, levels: tuple[str, ...], column: int) -> Array:
+    coded = encode(table.cells(column), {*BLANK}.difference(levels).union(table.style.missing_codes))
+    meant, level = _respell(coded.names, levels), {n: i for i, n in enumerate(levels)}
+    if unseen := [n for n in coded.names if n not in meant and n.lower() not in MISSING_WORDS]:
+        found = f"Column {quoted(name)} holds {named(unseen)}"
         table.notes.append(f"{found}, not seen in training and treated as missing.")
     return np.array([*(level[meant[n]] if n in meant else np.nan for n in coded.names), np.nan])[coded.codes]
 
@@ -162,7 +231,7 @@ def _feature(table: Table, feature: Feature, column: int | None) -> Array:
 def _with_label(data: Dataset, table: Table, column: int, layout: Layout) -> Dataset:
     name = table.names[column]
     if layout.numeric_label:
-        response = table.numbers(column)
+        response = assemble.response(table, column)
         if np.isnan(response).all():
             return data
         data = replace(data, response=response, label_name=name)

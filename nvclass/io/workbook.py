@@ -25,30 +25,80 @@ _XLSX_PLACE = re.compile(rb"""\sr=["']([A-Za-z]{0,7})([0-9]{1,12})["']""")
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)[\s/>][^<]*")
 _ODS_REPEAT = re.compile(rb"""-repeated=["']([0-9]{1,18})""")
 
-Sheet = list[tuple[int, list[Any]]]  # The rows that hold something, with their numbers.
+_ODS_SPAN = re.compile(rb"""number-(rows|columns)-spanned=["']([0-9]{1,9})""")
+
+Sheet = list[tuple[int, list[Any]]]  # Rows, with their numbers.
+Merged = list[tuple[tuple[int, int], tuple[int, int]]]  # The first and last (row, column) of each range.
+
+
+class _Book:
+    def __init__(self, file: InputFile) -> None:
+        limits.check(file.size, limits.WHOLE_FILE_BYTES, "bytes", file.name)
+        content = file.head(file.size)
+        self.file = file.name
+        # The library gives no merged ranges for ods.
+        self.ods_merged = _scan_archive(content, file.name) if content.startswith(b"PK") else []
+        self.book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        self.visible = [
+            about.name
+            for about in self.book.sheets_metadata
+            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+        ]
+
+    def choose(self, wanted: str | None) -> tuple[str, Sheet]:
+        names = self.book.sheet_names
+        if wanted is not None:
+            by_number = {str(i): name for i, name in enumerate(names, 1)}
+            name = (by_number | {name.lower(): name for name in names}).get(wanted.lower())
+            if name is None:
+                cause = f"{self.file} has no sheet {quoted(wanted)}."
+                raise SettingError("Sheet", cause, f"It has {named(names)}.")
+            return name, self.rows(name)
+        found = []
+        for name in self.visible:
+            sheet = self.rows(name)
+            head = [cells for _, cells in sheet[:200] if _filled(cells)]
+            # A cover sheet has numbers in few of its rows, if any.
+            if sum(any(is_number(str(cell)) for cell in cells) for cells in head) > max(3, len(head) / 2):
+                return name, sheet
+            found.append((name, sheet))
+        return max(found, key=lambda one: sum(_filled(cells) for _, cells in one[1]), default=("", []))
+
+    def rows(self, name: str) -> Sheet:
+        sheet = self.book.get_sheet_by_name(name, load_merged_cells=not self.ods_merged)
+        limits.check(sheet.height * sheet.width, limits.WORKBOOK_CELLS, "cells in a sheet", self.file)
+        rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+        merged = (
+            self.ods_merged[self.book.sheet_names.index(name)]
+            if self.ods_merged
+            else sheet.merged_cell_ranges
+        )
+        _fill_merged(rows, [((r - top, c - left), (r2 - top, c2 - left)) for (r, c), (r2, c2) in merged])
+        return list(enumerate(rows, top + 1))
+
+
+def sheet_names(file: InputFile) -> list[str]:
+    with _damage_reported(file.name):
+        return _Book(file).visible
 
 
 def read_workbook(file: InputFile, read: ReadOptions, layout: Layout | None) -> Table:
-    limits.check(file.size, limits.WHOLE_FILE_BYTES, "bytes", file.name)
-    content = file.head(file.size)
     with _damage_reported(file.name):
-        if content.startswith(b"PK"):
-            _check_size(content, file.name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        name, sheet = _choose_sheet(book, read.sheet, file.name)
+        book = _Book(file)
+        name, sheet = book.choose(read.sheet)
     sheet = [(line, cells) for line, cells in sheet if line > (read.skip_lines or 0)]
     # Only numbers that were stored as text have a decimal mark to find.
     typed = grid.sample_of(Row(n, [c if isinstance(c, str) else "" for c in cells]) for n, cells in sheet)
     style, decimal = grid.number_style(file.name, typed, read, layout, "")
     rows = [Row(line, [_text(cell, style.decimal) for cell in cells]) for line, cells in sheet]
-    rows = [row for row in rows if not row.cells[0].startswith("# ") or any(map(is_number, row.cells))]
-    top = grid.locate(file.name, grid.sample_of(rows), read, layout, None)
+    rows = [row._replace(hashed=True) if row.cells[0].startswith("# ") else row for row in rows]
+    top = grid.locate(file.name, grid.sample_of(rows), read, layout)
     # A column may be filled only further down, and a sheet has no ragged rows.
     top = replace(top, width=len(rows[0].cells))
     block = grid.block_of(file.name, [row for row in rows if row.line >= top.first_line], top, last=True)
     table = grid.table_of(file.name, top, lambda _: [block])
     table.style, table.decimal = style, decimal
-    others = [other for other in book.sheet_names if other != name]
+    others = [other for other in book.book.sheet_names if other != name]
     which = quoted(name) + (f", not {named(others)}" if others else "")
     table.decisions = {"Format": "workbook", "Sheet": which, **top.decisions}
     return table
@@ -69,30 +119,18 @@ def _damage_reported(file: str) -> Iterator[None]:
         raise InputError(cause, "Unpack it if it is an archive, or save the table again.", file) from None
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None, file: str) -> tuple[str, Sheet]:
-    names = book.sheet_names
-    if wanted is not None:
-        by_number = {str(i): name for i, name in enumerate(names, 1)}
-        name = (by_number | {name.lower(): name for name in names}).get(wanted.lower())
-        if name is None:
-            raise SettingError("Sheet", f"{file} has no sheet {quoted(wanted)}.", f"It has {named(names)}.")
-        return name, _rows(book, name, file)
-    found = []
-    for about in book.sheets_metadata:
-        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = _rows(book, about.name, file)
-            # A cover sheet has few numbers, if any.
-            if sum(any(is_number(str(cell)) for cell in cells) for _, cells in sheet[:200]) > 3:
-                return about.name, sheet
-            found.append((about.name, sheet))
-    return max(found, key=lambda one: sum(len(cells) for _, cells in one[1]), default=("", []))
+def _filled(cells: list[Any]) -> int:
+    return len(cells) - cells.count("")
 
 
-def _rows(book: CalamineWorkbook, name: str, file: str) -> Sheet:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    limits.check(sheet.height * sheet.width, limits.WORKBOOK_CELLS, "cells in a sheet", file)
-    rows = enumerate(sheet.to_python(), sheet.start[0] + 1 if sheet.start else 1)
-    return [(line, cells) for line, cells in rows if any(not isinstance(c, str) or c.strip() for c in cells)]
+def _fill_merged(rows: list[list[Any]], merged: Merged) -> None:
+    """A merged cell's value fills its range. Alone in its row it is a title or remark, and stays one cell."""
+    for (top, left), (bottom, right) in sorted(merged):
+        if 0 <= top < len(rows) and 0 <= left < len(rows[top]):
+            value, alone = rows[top][left], _filled(rows[top]) == 1
+            for cells in rows[top : bottom + 1]:
+                if _filled(cells) and not alone:
+                    cells[left : right + 1] = [value] * len(cells[left : right + 1])
 
 
 def _text(cell: Any, decimal: str) -> str:
@@ -101,8 +139,12 @@ def _text(cell: Any, decimal: str) -> str:
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
 
 
-def _check_size(content: bytes, file: str) -> None:
-    """The library fills the whole rectangle around a sheet's cells, so one far cell could take all memory."""
+def _scan_archive(content: bytes, file: str) -> list[Merged]:
+    """Check each sheet's size, and return the merged ranges of each if the workbook is ods.
+
+    The library fills the whole rectangle around a sheet's cells, so one far cell could take all memory.
+    """
+    merged: list[Merged] = []
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         entries = archive.infolist()
         limits.check(sum(entry.file_size for entry in entries), limits.WORKBOOK_BYTES, "unpacked bytes", file)
@@ -112,8 +154,9 @@ def _check_size(content: bytes, file: str) -> None:
             if entry.filename.lower().endswith(".xml"):
                 with archive.open(entry) as member:
                     xml = member.read(entry.file_size)
-                cells = _ods_cells(xml) if entry.filename == "content.xml" else _xlsx_cells(xml)
+                cells = _ods_cells(xml, merged) if entry.filename == "content.xml" else _xlsx_cells(xml)
                 limits.check(cells, limits.WORKBOOK_CELLS, "cells in a sheet", file)
+    return merged
 
 
 def _xlsx_cells(xml: bytes) -> int:
@@ -127,16 +170,20 @@ def _xlsx_cells(xml: bytes) -> int:
     return last_row * max(widths)
 
 
-def _ods_cells(xml: bytes) -> int:
-    """Over all sheets, since the library reads them all at once."""
+def _ods_cells(xml: bytes, merged: list[Merged]) -> int:
+    """Over all sheets, since the library reads them all at once. Adds each sheet's ranges to `merged`."""
     total = height = width = row = column = 0
     for tag in _ODS_TAG.finditer(xml):
         repeat = int(found[1]) if (found := _ODS_REPEAT.search(tag[0])) else 1
         if not tag[1]:
             total, height, width, row = total + height * width, 0, 0, 0
+            merged.append([])
         elif tag[1] == b"-row":
             row, column = row + repeat, 0
         else:
+            if merged and (span := {side: int(count) for side, count in _ODS_SPAN.findall(tag[0])}):
+                last = row + span.get(b"rows", 1) - 2, column + span.get(b"columns", 1) - 1
+                merged[-1].append(((row - 1, column), last))
             column += repeat
             if b"value" in tag[0]:
                 height, width = row, max(width, column)

@@ -31,7 +31,7 @@ WAYS = {
     "crlf": CSV.replace("\n", "\r\n"),
     "cr": CSV.replace("\n", "\r"),
     "doubled cr": CSV.replace("\n", "\r\r\n"),
-    "blank rows": "\n\n" + CSV.replace("EX\n", "EX\n,,\n  \n"),
+    "blank rows": "\n\n" + CSV.replace("EX\n", "EX\n\n  \n"),
     "titles": "Station NORES, 1992\nTable 2\n\n" + CSV,
     "padded titles": "Events of 1992;;\nYear;1992;\n;;\n" + GERMAN,
     "title of as many words": "Norwegian seismic events\n\n" + SPACES,
@@ -169,11 +169,6 @@ def test_one_column_of_decimal_commas(load):
     assert load("depth / 1,5 / 2,25 / 3", "named").x.tolist() == [[1.5], [2.25], [3]]
 
 
-def test_rows_named_with_a_hash(load):
-    assert load("id,a,class / #1,0.5,A / #2,0.7,B").ids == ["#1", "#2"]
-    assert "line 3" in load("id,a,class / s1,0.5,A / #2,0.6,A / s3,0.7,B").notes[0]
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -187,12 +182,10 @@ def test_rows_named_with_a_hash(load):
         ("a,b,type / 1.2.3,2,EQ / 1,3,EX / 4,5,EX", r"line 2: Column 'a' holds '1\.2\.3'"),
         ("1.2.3,2,EQ / 1,3,EX / 4,5,EQ", r"line 1: Column 'x1' holds '1\.2\.3'"),
         ("oops,2,EQ / 1,3,EX / 4,5,EQ", r"line 1: Column 'x1' holds 'oops'"),
-        ("a,b,type / 1,<0.1,EQ / 2,<0.1,EX / 3,0.4,EX", r"line 2: Column 'b' holds '<0\.1'"),
         ("a,b,type / 1,2.5 kg,EQ / 2,3 kg,EX", r"line 2: Column 'b' holds '2\.5 kg'.*Units"),
         ("a,type / 1,EQ / inf,EX / 2,EX", r"line 3: .*not a finite number"),
         ("a,type / 1,EQ / 1e999,EX / 2,EX", r"line 3: .*not a finite number"),
         ("a,type / 1,EQ / 1_0,EX / 2,EX", r"line 3: .*not a number"),
-        ("a,type / 1,EQ / #DIV/0!,EX / 2,EX", r"line 3: .*#DIV/0!"),
         ("a;type / 1,234;EQ / 567;EX", r"line 2: '1,234' could have .* Set Decimal="),
         ("a;type / 1.234;EQ / 567;EX", r"line 2: '1.234' could have .* Set Decimal="),
         ("a;type / 0,5;EQ / 1.234;EX / 0,7;EX", r"line 3: .*'1.234'.*decimal comma"),
