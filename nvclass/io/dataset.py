@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvclass.data import Conventions, Dataset, Feature, Origin
+from nvclass.data import Conventions, Dataset
 from nvclass.io import assemble, limits
 from nvclass.io.cautions import cautions
 from nvclass.io.column_options import ColumnOptions
@@ -16,8 +16,7 @@ from nvclass.io.identifiers import counters
 from nvclass.io.labels import check_classes, with_label
 from nvclass.io.options import ReadOptions
 from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, Roles, assign_roles, is_identifier_name
-from nvclass.io.table import open_table
-from nvclass.io.text import FilePath
+from nvclass.io.table import TableSource, open_table
 from nvclass.io.times import read_times
 from nvclass.wording import listed, named, quoted
 
@@ -26,14 +25,14 @@ GROUPS = "names the samples"
 
 
 def load_patterns(
-    path: FilePath,
+    source: TableSource,
     read: ReadOptions,
     columns: ColumnOptions,
     label: str = "class",
     conventions: Conventions = Conventions(),
 ) -> Dataset:
     """`label` is "class", "response" (a number), or "named" (a class, only if a column is so named)."""
-    return dataset_of(open_table(path, read), columns, label, conventions, read.missing)[0]
+    return dataset_of(open_table(source, read), columns, label, conventions, read.missing)[0]
 
 
 def dataset_of(
@@ -42,19 +41,19 @@ def dataset_of(
     supervised = label != "named"
     roles = assign_roles(table, columns, label, conventions)
     _check_features(table, roles)
-    data = _features(table, roles)
+    data = assemble.dataset(table, roles.features, roles.categories)
     if roles.label is not None:
         data = with_label(data, table, roles.label, label, columns)
     if data.labels and supervised:
         check_classes(table, data.labels, str(data.label_name), columns)
     chosen = [named_by_user(table, data, j) for j in roles.groups]
     found = _find_groups(table, data, roles, chosen) if supervised else []
-    data = _without(data, roles, {one.column: GROUPS for one in found if not one.measured})
+    data = _without(data, table, roles, {one.column: GROUPS for one in found if not one.measured})
     if label != "response":  # In a regression, a column that counts may be the design.
-        data = _without(data, roles, dict.fromkeys(_counters(data, roles), COUNTER))
+        data = _without(data, table, roles, dict.fromkeys(_counters(data, roles), COUNTER))
     _check_features(table, roles, levels=True)
     if roles.id is None:
-        names = [one.column for one in (*chosen, *found) if one.unit or (one in found and not one.measured)]
+        names = [one.column for one in chosen if one.unit] + [one.column for one in found if not one.measured]
         roles.id = next(iter(names + [j for j, reason in roles.left_out.items() if reason == COUNTER]), None)
     _describe(table, roles)
     data = assemble.settle_missing(data, table, missing)
@@ -69,8 +68,10 @@ def dataset_of(
         _note_groups(table, data, roles)
     if supervised:
         data = replace(data, giveaways=find_giveaways(data))
-    notes = (*table.notes, *cautions(data, supervised))
-    return replace(data, source=table.source, notes=notes), roles
+    table.notes.extend(cautions(data, supervised))
+    groups = {one.name: one.unit for one in data.groupings if one.name}
+    origin = replace(data.origin, groups=tuple(groups.items()), relabel=columns.renames)
+    return assemble.finish(replace(data, origin=origin), table), roles
 
 
 def _check_features(table: Table, roles: Roles, levels: bool = False) -> None:
@@ -83,21 +84,6 @@ def _check_features(table: Table, roles: Roles, levels: bool = False) -> None:
                 f"Column {quoted(table.names[j])} has {count:,} categories; the limit is {limits.LEVELS:,}."
             )
             raise table.error(cause, "Leave it out with Ignore=, or name it in GroupColumn=.")
-
-
-def _features(table: Table, roles: Roles) -> Dataset:
-    features, columns = [], []
-    for j in roles.features:
-        coded = roles.categories.get(j)
-        features.append(Feature(table.names[j], coded.names if coded else None))
-        columns.append(np.where(coded.codes < 0, np.nan, coded.codes) if coded else table.values(j))
-    return Dataset(
-        assemble.matrix(columns),
-        tuple(features),
-        np.arange(1, table.rows + 1),
-        named=table.named,
-        origin=Origin(tuple(table.names), None, table.style.missing_codes, table.decimal),
-    )
 
 
 def _find_groups(table: Table, data: Dataset, roles: Roles, chosen: list[GroupColumn]) -> list[GroupColumn]:
@@ -118,7 +104,7 @@ def _counters(data: Dataset, roles: Roles) -> list[int]:
     return [roles.features[i] for i in found if i in numeric] if len(found) < len(data.features) else []
 
 
-def _without(data: Dataset, roles: Roles, reasons: dict[int, str]) -> Dataset:
+def _without(data: Dataset, table: Table, roles: Roles, reasons: dict[int, str]) -> Dataset:
     """Leave out features whose values show another role, unless a key asks for them."""
     gone = {j: reason for j, reason in reasons.items() if j in roles.features and j not in roles.chosen}
     if not gone:
@@ -126,9 +112,13 @@ def _without(data: Dataset, roles: Roles, reasons: dict[int, str]) -> Dataset:
     keep = [i for i, j in enumerate(roles.features) if j not in gone]
     roles.features = [roles.features[i] for i in keep]
     roles.left_out |= gone
-    below = None if data.below_limit is None else data.below_limit[:, keep]
+    names = {table.names[j] for j in gone}
     return replace(
-        data, x=data.x.T[keep].T, features=tuple(data.features[i] for i in keep), below_limit=below
+        data,
+        x=data.x.T[keep].T,
+        features=tuple(data.features[i] for i in keep),
+        below_limit=None if data.below_limit is None else data.below_limit[:, keep],
+        origin=replace(data.origin, ranges=tuple(one for one in data.origin.ranges if one.name not in names)),
     )
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvclass.data import Array, Coded, Dataset, Skipped
+from nvclass.data import Coded, Dataset
 from nvclass.errors import SettingError
 from nvclass.io import assemble, limits
 from nvclass.io.cells import has_fractions, in_order, is_number, loose, tidy
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
-from nvclass.wording import counted, listed, named, quoted
+from nvclass.wording import listed, named, quoted
 
 
 def with_label(data: Dataset, table: Table, column: int, kind: str, options: ColumnOptions) -> Dataset:
@@ -22,23 +22,24 @@ def with_label(data: Dataset, table: Table, column: int, kind: str, options: Col
                 raise SettingError(
                     key, f"{key} is for classes, but {quoted(name)} is a response.", "Remove it."
                 )
-        response = table.numbers(column, "The response must be a number; LabelColumn= names its column.")
+        response = assemble.response(
+            table, column, "The response must be a number; LabelColumn= names its column."
+        )
         data, known = replace(data, response=response, label_name=name), ~np.isnan(response)
     else:
         labels = _read_classes(table, column, options.renames)
         data, known = replace(data, labels=labels, label_name=name), labels.codes >= 0
     if not known.all() and kind == "named":
-        rows = listed(data.row_numbers[~known].tolist())
-        table.notes.append(f"Column {quoted(name)} gives no label for row {rows}.")
+        lines = listed(table.load()[~known].tolist())
+        table.notes.append(f"Column {quoted(name)} gives no label on line {lines}.")
         data = data if known.any() else replace(data, labels=None, label_name=None)
     elif not known.any():
         raise table.error(f"The label column {quoted(name)} is empty.", "Name another with LabelColumn=.")
     elif not known.all():
-        data = _leave_out(data, table, ~known, "no label")
+        data = assemble.keep_rows(data, known, "no label")
     if data.labels and options.classes:
         wanted = [code for one in options.classes for code in _find_class(data.labels, one)]
-        if (other := ~np.isin(data.labels.codes, wanted)).any():
-            data = _leave_out(data, table, other, "a label outside Classes")
+        data = assemble.keep_rows(data, np.isin(data.labels.codes, wanted), "not in Classes")
     return data
 
 
@@ -92,10 +93,3 @@ def _find_class(labels: Coded, wanted: str) -> list[int]:
         return [labels.names.index(wanted)] if wanted in labels.names else codes
     cause = f"Classes names {quoted(wanted)}, but no row has that label."
     raise SettingError("Classes", cause, f"The labels are {named(labels.names)}.")
-
-
-def _leave_out(data: Dataset, table: Table, rows: Array, reason: str) -> Dataset:
-    numbers = data.row_numbers[rows].tolist()
-    table.notes.append(f"Left out {counted(len(numbers), 'row')} with {reason}: row {listed(numbers)}.")
-    skipped = (*data.skipped, *(Skipped(table.line(number - 1), reason) for number in numbers))
-    return assemble.keep_rows(replace(data, skipped=tuple(sorted(skipped, key=lambda one: one.line))), ~rows)

@@ -18,7 +18,7 @@ from nvclass.wording import quoted
 
 __all__ = ["Roles", "assign_roles", "find_column", "is_identifier_name"]
 
-IGNORED, IDENTIFIER, BOOKKEEPING = "Ignore", "identifier", "bookkeeping"
+IGNORED, IDENTIFIER, BOOKKEEPING, DATES = "Ignore", "identifier", "bookkeeping", "dates or times"
 _WITH_UNIT = re.compile(r"[<>≤≥~$€£(]?\s?[-+−]?[$€£]?(\d[\d.,' ]*)(\D{0,12})")
 _CODE = re.compile(r"[^\W\d_].*\d.*|\d+[-/_]?[^\W\d_]+[-/_]?\d.*")
 _AS_CATEGORIES = "If the column holds categories, name it in Categorical=; to leave it out, in Ignore=."
@@ -145,10 +145,10 @@ def _consider(table: Table, roles: Roles, j: int, chosen: bool, categorical: boo
         if has_fractions(table.style.parse(table.cells(j)[:200])):
             return "no name, or that of an identifier; Features= would include it"
         return IDENTIFIER if 2 * sum(map(bool, table.cells(j))) > table.rows else "mostly empty"
-    if by_default and column_names.is_date(name) and j not in table.categorical:
-        return "dates or times"
+    if by_default and (j in table.dates or (column_names.is_date(name) and j not in table.categorical)):
+        return DATES
     declared = categorical or j in table.categorical
-    if not declared:
+    if not declared and j not in table.strings:
         values = table.values(j)
         numbers, words = np.count_nonzero(np.isfinite(values)), np.count_nonzero(np.isinf(values))
         if not numbers and not words:
@@ -186,19 +186,22 @@ def _judge_text(table: Table, j: int, coded: Coded, chosen: bool) -> str | None:
     filled, some = np.count_nonzero(coded.codes >= 0), levels[:: len(levels) // 500 + 1]
     if all(DATE.fullmatch(level) for level in some):
         if not chosen:
-            return "dates or times"
+            return DATES
         table.numbers(j, _AS_CATEGORIES)
-    with_unit = [match for match in map(_WITH_UNIT.fullmatch, some) if match]
-    units = {match[2].strip() for match in with_unit}
-    measured = any(re.search(r"\d[.,]\d", match[1]) for match in with_unit) or len(units) == 1 < len(some)
-    if (any(map(is_number, some)) and 2 * len(with_unit) > len(some)) or (
-        len(with_unit) == len(some) and measured
-    ):
+    if j not in table.strings and _have_units(some):
         table.numbers(j, f"Units belong in the header. {_AS_CATEGORIES}")
     if not chosen and len(coded.names) == table.rows > 1:
         return IDENTIFIER
     if not chosen and len(levels) > max(20, filled / 2):
         return "text that seldom repeats"
-    if np.isfinite(table.values(j)).any():
+    if j not in table.strings and np.isfinite(table.values(j)).any():
         table.numbers(j, _AS_CATEGORIES)
     return None
+
+
+def _have_units(cells: list[str]) -> bool:
+    with_unit = [match for match in map(_WITH_UNIT.fullmatch, cells) if match]
+    if any(map(is_number, cells)):
+        return 2 * len(with_unit) > len(cells)
+    one_unit = len({match[2].strip() for match in with_unit}) == 1 < len(cells)
+    return len(with_unit) == len(cells) and (one_unit or any(re.search(r"\d[.,]\d", m[1]) for m in with_unit))

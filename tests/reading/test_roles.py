@@ -31,7 +31,7 @@ def test_labels_stay_as_typed_and_sort_as_numbers(load):
 def test_rows_without_a_label_are_reported(load):
     data = load("a,class / 1,1 / 2, / 3,NA / 4,2 / 5,?")
     assert (data.row_numbers.tolist(), data.labels.names) == ([1, 4], ("1", "2"))
-    assert noted(data, "3 rows with no label", "2, 3, 5")
+    assert [(one.line, one.reason) for one in data.skipped] == [(line, "no label") for line in (3, 4, 6)]
 
 
 def test_a_measurement_is_no_class(load):
