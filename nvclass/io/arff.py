@@ -10,7 +10,8 @@ import numpy as np
 from nvclass.errors import InputError
 from nvclass.io import limits
 from nvclass.io.columns import Block, Table
-from nvclass.io.header import EMPTY, Row, column_names, ragged
+from nvclass.io.header import column_names
+from nvclass.io.rows import EMPTY, Row, ragged
 from nvclass.io.text import TextFile
 from nvclass.wording import named, quoted
 

@@ -1,15 +1,16 @@
 """The last steps for training rows and new rows alike: the matrix, missing cells, and the rows that stay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 
 from nvclass.data import Array, Coded, Dataset, Feature, Origin, Skipped
 from nvclass.io.cells import BLANK, MISSING_WORDS, encode, is_number
 from nvclass.io.columns import Table
-from nvclass.io.header import EMPTY
 from nvclass.io.measurements import Measurements
+from nvclass.io.rows import EMPTY
 from nvclass.wording import counted, listed, quoted
 
 
@@ -96,9 +97,11 @@ def settle_missing(data: Dataset, table: Table, policy: str, keep_place: bool = 
     found = f"{counted(int(counts.sum()), 'missing cell')} in {counted(int(rows.sum()), 'row')} ({where})"
     lines = table.load()[data.row_numbers - 1]
     if policy == "impute":
+        void = gaps.all(axis=1)
         table.decisions["Missing"] = f"{found}, imputed"
-        table.notes.append(f"{found}: filled in from the training rows.")
-        if (void := gaps.all(axis=1)).any():
+        if not keep_place or (rows & ~void).any():
+            table.notes.append(f"{found}: filled in from the training rows.")
+        if void.any():
             table.notes.append(f"No feature has a value on line {listed(lines[void].tolist())}.")
         return data
     table.decisions["Missing"] = f"{found}, dropped"
@@ -143,19 +146,26 @@ def keep_rows(data: Dataset, keep: Array, reason: str = "no label") -> Dataset:
 def finish(data: Dataset, table: Table) -> Dataset:
     """Add the account of the reading, in which each line of the body is a row or has a reason."""
     skipped = sorted(table.skipped.items() | {(one.line, one.reason) for one in data.skipped})
-    by_reason: dict[str, list[int]] = {}
-    for line, reason in skipped:
-        by_reason.setdefault(reason, []).append(line)
-    table.decisions["Rows"] = f"{len(data.x):,}" + (
-        f", and {counted(len(skipped), 'line')} skipped" if skipped else ""
-    )
+    table.decisions["Rows"] = f"{len(data.x):,}"
     if skipped:
-        reasons = [f"line {listed(lines, 50)} ({reason})" for reason, lines in by_reason.items()]
+        table.decisions["Rows"] += f", and {counted(len(skipped), 'line')} skipped"
+        reasons = [f"line {listed(lines, 50)} ({reason})" for reason, lines in _by_reason(skipped).items()]
         table.decisions["Skipped"] = "; ".join(reasons)
-    notes = [
+    notes = (*skip_notes(table, skipped), *table.notes)
+    return replace(data, source=table.source, notes=notes, skipped=tuple(starmap(Skipped, skipped)))
+
+
+def skip_notes(table: Table, skipped: Iterable[tuple[int, str]] | None = None) -> list[str]:
+    """By default for the lines that the reader skipped."""
+    return [
         f"Skipped {counted(len(lines), 'line')} of {table.file} ({reason}): line {listed(lines)}."
-        for reason, lines in by_reason.items()
+        for reason, lines in _by_reason(skipped or sorted(table.skipped.items())).items()
         if reason != EMPTY  # Nothing was lost.
     ]
-    account = tuple(Skipped(line, reason) for line, reason in skipped)
-    return replace(data, source=table.source, notes=(*notes, *table.notes), skipped=account)
+
+
+def _by_reason(skipped: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
+    lines: dict[str, list[int]] = {}
+    for line, reason in skipped:
+        lines.setdefault(reason, []).append(line)
+    return lines

@@ -7,8 +7,8 @@ from nvclass.data import Layout
 from nvclass.io import grid
 from nvclass.io.cells import is_number, is_word
 from nvclass.io.columns import Block, Table
-from nvclass.io.header import Row, likely_rows, usual_width
 from nvclass.io.options import SEPARATORS, ReadOptions
+from nvclass.io.rows import Row, likely_rows, usual_width
 from nvclass.io.separator import find_separator, split_rows
 from nvclass.io.text import TextFile
 

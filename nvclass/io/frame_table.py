@@ -11,8 +11,9 @@ from nvclass.data import Array, Layout
 from nvclass.errors import InputError
 from nvclass.io import grid
 from nvclass.io.columns import Block, Table, numbered
-from nvclass.io.header import Row, column_names
+from nvclass.io.header import column_names
 from nvclass.io.options import ReadOptions
+from nvclass.io.rows import Row
 
 NAME = "the data frame"
 

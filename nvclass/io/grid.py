@@ -11,8 +11,9 @@ from nvclass.errors import InputError
 from nvclass.io import limits
 from nvclass.io.cells import COMMA, POINT, NumberStyle, is_number, is_word, tidy
 from nvclass.io.columns import Block, Table, numbered
-from nvclass.io.header import EMPTY, Row, Top, column_names, filled_width, find_top, is_remark, ragged
+from nvclass.io.header import column_names, find_top
 from nvclass.io.options import DECIMALS, ReadOptions
+from nvclass.io.rows import EMPTY, Row, Top, filled_width, is_remark, ragged
 from nvclass.wording import named, quoted
 
 FOOTER_ROWS = 20

@@ -2,180 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import takewhile
 
 from nvclass.data import Layout
 from nvclass.errors import InputError
-from nvclass.io.cells import DATE, any_number, is_gap, is_number, is_word, loose, tidy
-from nvclass.wording import counted, listed, quoted
+from nvclass.io.body import LABEL_NAMES, TOP_ROWS, Body
+from nvclass.io.cells import DATE, is_number, is_word, loose, tidy
+from nvclass.io.rows import PROSE, Row, Top, filled_width, is_sentence, likely_rows, ragged
+from nvclass.wording import listed, quoted
 
-LABEL_NAMES = ("class", "label", "target", "type")
-TOP_ROWS = 100  # The header is looked for among so many.
-_PROSE = re.compile(r"(?i)is|are|the|of|and|for|from|with|by|then|.*[:.,]")
+__all__ = ["LABEL_NAMES", "column_names", "find_top"]
+
 _UNIT_SIGNS = ("-", "–", "—", "%", "°", "‰", "[-]", "(-)", "[%]", "(%)")
-EMPTY = "empty"  # The reason for skipping such a line.
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-    hashed: bool = False  # It starts with #, so it may be a comment.
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.hashed or self.cells[0].strip() or "".join(self.cells).strip())
-
-
-@dataclass
-class Top:
-    width: int
-    numeric: list[int]  # Columns that hold mostly numbers.
-    new_rows: bool  # They are for a model to answer.
-    first_line: int = 0  # Of the body.
-    header: list[str] | None = None
-    decisions: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    skipped: dict[int, str] = field(default_factory=dict)
-
-    def fits(self, cells: Sequence[str]) -> bool:
-        numeric = (cells[j].strip() for j in self.numeric)
-        return len(cells) >= self.width >= filled_width(cells) and all(
-            is_number(c) or is_gap(c) for c in numeric
-        )
-
-    def is_comment(self, row: Row) -> bool:
-        """A line that fits the table is data, even if it starts with #."""
-        if not row.hashed:
-            return False
-        if not row.cells[0] or filled_width(row.cells) < 2 or not self.fits(row.cells):
-            return True
-        return row.cells[0].lstrip().startswith("# ") and not any(map(is_number, row.cells))
-
-
-def is_remark(row: Row) -> bool:
-    """Whether it looks like a comment before the table's shape is known."""
-    return row.hashed and not (row.cells[0] and any(map(is_number, row.cells[1:])))
-
-
-def likely_rows(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if not row.is_empty and not is_remark(row))
-
-
-def filled_width(cells: Sequence[str]) -> int:
-    return next((j + 1 for j in reversed(range(len(cells))) if cells[j].strip()), 0)
-
-
-def is_sentence(cells: Sequence[str]) -> bool:
-    """A title that spaces happen to cut into as many words as the table has columns."""
-    return sum(bool(_PROSE.fullmatch(c)) and not c.endswith(".") and " " not in c for c in cells[:30]) > 1
-
-
-def usual_width(rows: Sequence[Row]) -> int:
-    """The commonest number of cells in rows that hold numbers. In a tie, that of the earlier row."""
-    data = [row for row in rows if len(row.cells) > 1 and any(map(is_number, row.cells))]
-    data = data if 4 * len(data) >= len(rows) else list(reversed(rows))
-    return Counter(len(row.cells) for row in data).most_common(1)[0][0]
-
-
-def ragged(file: str, row: Row, width: int) -> InputError:
-    found = len(row.cells) if len(row.cells) < width else filled_width(row.cells)
-    remedy = (
-        "Look for a missing or extra separator; a cell that holds one needs quotes. "
-        "If the file is misjudged, set Separator= or SkipLines=."
-    )
-    return InputError(f"Expected {counted(width, 'field')} but found {found}.", remedy, file, row.line)
-
-
-class _Body:
-    """What the data rows are like, so that other rows stand out."""
-
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.span = usual_width(rows)
-        self.rows = [row.cells for row in rows if len(row.cells) == self.span]
-        self.width = max(map(filled_width, self.rows))
-        late = self.rows[min(len(self.rows) // 2, TOP_ROWS) :][:40]
-        known = [[c for c in cells if c[:1] != "#" and not is_gap(c)] for cells in zip(*late, strict=True)]
-        self.numeric = [
-            j for j, cells in enumerate(known) if 2 * sum(map(is_number, cells)) >= len(cells) > 0
-        ]
-        self.worded = sorted({j for j, cells in enumerate(known) if cells}.difference(self.numeric))
-
-    def is_data(self, cells: list[str]) -> bool:
-        """Beyond doubt, unlike `Year,1992,,` above a header."""
-        if len(cells) < self.width or any(is_word(cells[j]) for j in self.numeric):
-            return False
-        numbers = sum(is_number(cells[j]) for j in self.numeric)
-        complete = numbers == len(self.numeric) > 0 and all(cells[j] for j in self.worded)
-        return (
-            complete or ((numbers > 0 or not self.numeric) and self.recurs(cells)) or 2 * numbers > self.width
-        )
-
-    def recurs(self, cells: list[str]) -> bool:
-        """Whether a word of this row, such as a class, is also in another row's same column."""
-        columns = [j for j in self.worded if j < len(cells) and is_word(cells[j])]
-        return any(row[j] == cells[j] and row != cells for j in columns for row in self.rows)
-
-    def is_heading(self, cells: list[str]) -> bool:
-        """Words stand where the other rows have numbers."""
-        if len(cells) < self.width or filled_width(cells) > self.span or is_sentence(cells):
-            return False
-        if not self.numeric:
-            alone = len(self.rows) == 1 and not any(cell.lower() in LABEL_NAMES for cell in cells)
-            return not alone and not self.recurs(cells) and not any(map(is_number, cells))
-        if self.width == 2 and any(is_number(cells[j]) for j in self.worded):  # The title `Events, 1992`.
-            return False
-        above = [cells[j] for j in self.numeric]
-        words, numbers = sum(map(is_word, above)), sum(map(is_number, above))
-        if words and not numbers:
-            return len(set(filter(is_word, above))) > 1 or not self.recurs(cells)
-        return words > 0 and not self.recurs(cells) and (words > numbers or _rising(above))
-
-    def is_numbered_heading(self, cells: list[str]) -> bool:
-        """Columns named by wavelengths, years or a data frame's 0, 1, 2, which look like data."""
-        if len(cells) < self.width or len(self.rows) < 2 or self.recurs(cells):
-            return False
-        if any(cell.lower() in (*LABEL_NAMES, "id") for cell in cells):
-            return True
-        above, others = [cells[j] for j in self.numeric], [row for row in self.rows if row is not cells]
-        if len(others) < 4 or len(above) < 2 or not all(map(is_number, above)):
-            return False
-        if len(above) > 2 and [cell for cell in cells if cell] == list(
-            map(str, range(sum(map(bool, cells))))
-        ):
-            return not all(row[j].isdigit() for row in others for j in self.numeric)
-        # Each sign alone may be chance.
-        own_word = any(cells[j] and min(Counter(row[j] for row in others).values()) > 1 for j in self.worded)
-        series = _is_series(above) and not any(_is_series([row[j] for j in self.numeric]) for row in others)
-        apart = all(_lies_apart(cells[j], [row[j] for row in others]) for j in self.numeric[:20])
-        return own_word + series + apart > 1
-
-
-def _lies_apart(cell: str, column: Sequence[str]) -> bool:
-    values, value = [v for v in map(any_number, column) if v is not None], any_number(cell) or 0.0
-    return bool(values) and not 3 * min(values) - 2 * max(values) <= value <= 3 * max(values) - 2 * min(
-        values
-    )
-
-
-def _is_series(cells: Sequence[str]) -> bool:
-    """In even steps, or in one direction for longer than chance allows."""
-    values = [value for value in map(any_number, cells) if value is not None]
-    even = len(values) > 2 and len({round(b - a, 6) for a, b in pairwise(values)}) == 1
-    return (even or len(values) > 5) and _rising(cells)
-
-
-def _rising(cells: Sequence[str]) -> bool:
-    """Steadily up, or down, as the wavelengths of a spectrum."""
-    values = [value for value in map(any_number, cells) if value is not None]
-    return len(values) > 1 and {(a < b) - (a > b) for a, b in pairwise(values)} in ({1}, {-1})
 
 
 def find_top(file: str, sample: list[Row], header: bool | str, fixed: bool, layout: Layout | None) -> Top:
     """`fixed`: SkipLines has removed the titles. `layout`: that of the model, if the rows are new."""
-    body = _Body(list(likely_rows(sample)))
+    body = Body(list(likely_rows(sample)))
     top = Top(body.width, body.numeric, layout is not None)
     rows = [row for row in sample if not top.is_comment(row)] or list(likely_rows(sample))
     expected = [feature.name for feature in layout.features] if layout and layout.named else []
@@ -209,7 +53,7 @@ def find_top(file: str, sample: list[Row], header: bool | str, fixed: bool, layo
     return top
 
 
-def _take_header(top: Top, rows: list[Row], at: int, body: _Body) -> int:
+def _take_header(top: Top, rows: list[Row], at: int, body: Body) -> int:
     """Record the header, which may take two rows and have units below it, and return where it starts."""
     names, first, last = rows[at].cells, at, at
     # A cell merged downward repeats the name above it.
@@ -258,7 +102,7 @@ def _last_comment(sample: Sequence[Row], before: int) -> Row | None:
     return None
 
 
-def _header_position(rows: Sequence[Row], body: _Body, expected: Sequence[str], sure: bool) -> int | None:
+def _header_position(rows: Sequence[Row], body: Body, expected: Sequence[str], sure: bool) -> int | None:
     known = set(map(loose, expected))
     for i, row in enumerate(rows if known else ()):
         found = [cell for cell in row.cells if loose(cell) in known]
@@ -287,7 +131,7 @@ def _header_merit(cells: list[str]) -> tuple[bool, int]:
     return any(cell.lower() in LABEL_NAMES for cell in cells), len({cells[0], *filter(None, cells)})
 
 
-def _first_data(rows: Sequence[Row], body: _Body) -> int:
+def _first_data(rows: Sequence[Row], body: Body) -> int:
     def is_data(cells: list[str]) -> bool:
         padded_title = body.width > 1 and not any(cells[1:]) and is_word(cells[0])
         return len(cells) >= body.width >= filled_width(cells) and not padded_title and not is_sentence(cells)
@@ -295,7 +139,7 @@ def _first_data(rows: Sequence[Row], body: _Body) -> int:
     return next((i for i, row in enumerate(rows) if is_data(row.cells)), 0)
 
 
-def _lacks_row_names(above: Row, rows: Sequence[Row], body: _Body) -> bool:
+def _lacks_row_names(above: Row, rows: Sequence[Row], body: Body) -> bool:
     """R's write.table gives the column of row names no header cell."""
     first = [row.cells[0] for row in rows]
     like_names = len(set(first)) == len(first) and all(c.isdigit() or not is_number(c) for c in first)
@@ -303,7 +147,7 @@ def _lacks_row_names(above: Row, rows: Sequence[Row], body: _Body) -> bool:
     return short and like_names and body.is_heading(["", *above.cells])
 
 
-def _is_units(cells: list[str], body: _Body) -> bool:
+def _is_units(cells: list[str], body: Body) -> bool:
     numeric = any(any(map(str.isdigit, cell)) and not is_word(cell) and cell != "1" for cell in cells)
     if len(cells) < body.width or numeric or body.recurs(cells):
         return False
@@ -313,9 +157,9 @@ def _is_units(cells: list[str], body: _Body) -> bool:
     return ruled or units > above.count("1")
 
 
-def _is_commented_header(cells: list[str], body: _Body) -> bool:
+def _is_commented_header(cells: list[str], body: Body) -> bool:
     fits = filled_width(cells) == body.width > 1 and body.is_heading(cells)
-    return fits and not any(_PROSE.fullmatch(cell) and " " not in cell for cell in cells)
+    return fits and not any(PROSE.fullmatch(cell) and " " not in cell for cell in cells)
 
 
 def _refuse_lost_rows(file: str, titles: Sequence[Row], data: Sequence[Row], top: Top) -> None:
@@ -335,7 +179,7 @@ def _refuse_lost_rows(file: str, titles: Sequence[Row], data: Sequence[Row], top
             raise ragged(file, row, top.width)
     last = titles[-1]
     names = filled_width(last.cells)
-    if names > 1 and last.line + 1 == data[0].line and not any(map(_PROSE.fullmatch, last.cells)):
+    if names > 1 and last.line + 1 == data[0].line and not any(map(PROSE.fullmatch, last.cells)):
         cause = f"Expected {names} fields, as on line {last.line}, but found {top.width}."
         remedy = (
             "Quote names that hold the separator, and numbers that hold a decimal comma. "

@@ -10,8 +10,8 @@ from itertools import chain, islice, tee
 from nvclass.data import Layout
 from nvclass.errors import InputError
 from nvclass.io.cells import COMMA, is_number
-from nvclass.io.header import Row, is_sentence, likely_rows, usual_width
 from nvclass.io.options import SEPARATORS
+from nvclass.io.rows import Row, is_sentence, likely_rows, usual_width
 from nvclass.wording import quoted
 
 # A spreadsheet's errors, such as #N/A and #DIV/0!, are cells.

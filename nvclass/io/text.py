@@ -129,10 +129,17 @@ def _encoding_of(file: InputFile) -> str:
         return "utf-8"
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(content, 1, len(content), 10, ENCODINGS, preemptive_behaviour=False)
-    # Valid UTF-8 is no accident, but the library may rank a lone minus sign below three Western letters.
-    utf8 = (match for match in matches if "utf_8" in match.could_be_from_charset and b"\0" not in content)
-    match = next(utf8, matches.best())
+    matches = from_bytes(
+        content,
+        steps=1,
+        chunk_size=len(content),
+        threshold=10,
+        cp_isolation=ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    # Valid UTF-8 is no accident. The library's own order weighs languages, which a table's few words mislead.
+    utf8 = (one for one in matches if "utf_8" in one.could_be_from_charset and b"\0" not in content)
+    match = next(utf8, min(matches, key=lambda one: (one.chaos, ENCODINGS.index(one.encoding)), default=None))
     if match is None:
         raise InputError("This is not text in a known encoding.", _NOT_TEXT, file.name)
     return match.encoding.replace("_", "-")

@@ -1,23 +1,22 @@
 """New vectors, read to match the table that a model was trained on."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nvclass.data import Array, Coded, Dataset, Feature, Layout
 from nvclass.io import assemble
-from nvclass.io.cells import BLANK, MISSING_WORDS, encode, has_fractions, in_order, loose
+from nvclass.io.cells import BLANK, MISSING_WORDS, encode, in_order, loose
 from nvclass.io.columns import Table
+from nvclass.io.groups import with_groups_like
 from nvclass.io.header import LABEL_NAMES
+from nvclass.io.labels import relabelled
+from nvclass.io.matching import TRUTH, Positions, match_columns, respell
 from nvclass.io.measurements import Measurements
 from nvclass.io.options import ReadOptions
 from nvclass.io.roles import find_column, is_identifier_name
 from nvclass.io.table import TableSource, open_table
-from nvclass.wording import counted, listed, named, quoted
-
-Positions = dict[str, int]  # A training column's name, and where it is in this table.
-_TRUTH: dict[str | float, float] = {"true": 1, "yes": 1, "false": 0, "no": 0}
+from nvclass.wording import listed, named, quoted
 
 
 def load_vectors(
@@ -30,7 +29,7 @@ def vectors_of(
     table: Table, layout: Layout, id_column: str | None = None, missing: str = "impute"
 ) -> Dataset:
     identifier = None if id_column is None else find_column(table, "IdColumn", id_column)
-    at = _match(table, layout, identifier)
+    at = match_columns(table, layout, identifier)
     used = {at.get(feature.name) for feature in layout.features}
     free = [j for j in range(len(table.names)) if j not in used and j != identifier]
     label = _label_column(table, layout, at, free)
@@ -38,6 +37,7 @@ def vectors_of(
         like_ids = (j for j in free if j != label and is_identifier_name(table, j))
         identifier = at.get(layout.origin.id_name or "", next(like_ids, None))
     worded = [at.get(feature.name) for feature in layout.features if feature.levels]
+    worded += [at.get(name) for name, _ in layout.origin.groups if at.get(name) not in used]
     table.as_text.update(j for j in (label, identifier, *worded) if j is not None)
     data = _features(table, layout, at)
     if identifier is not None:
@@ -45,141 +45,20 @@ def vectors_of(
         table.decisions["Identifier"] = table.names[identifier]
     if label is not None:
         data = _with_label(data, table, label, layout)
-    if unused := [table.names[j] for j in free if j not in (label, identifier)]:
+    data = with_groups_like(
+        data,
+        table,
+        layout.origin.groups,
+        [j for j in range(len(table.names)) if j not in used and j != label],
+    )
+    if unused := [
+        table.names[j]
+        for j in free
+        if j not in (label, identifier) and table.names[j] not in data.group_names
+    ]:
         table.decisions["Not used"] = listed(unused)
     data = assemble.settle_missing(data, table, missing, keep_place=True)
     return assemble.finish(data, table)
-
-
-def _match(table: Table, layout: Layout, identifier: int | None) -> Positions:
-    wanted = [feature.name for feature in layout.features]
-    if table.sparse:
-        return _by_index(table, layout)
-    if table.named:
-        at = _by_name(table.names, [*wanted, *layout.origin.columns, *filter(None, [layout.label_name])])
-        absent = [name for name in wanted if name not in at]
-        if not absent:
-            table.decisions["Columns"] = "matched by name"
-            return at
-        if layout.named:
-            cause = f"The model needs column {named(absent)}, which this table does not have."
-            raise table.error(cause, f"Its columns are {named(table.names)}. Add or rename a column.")
-        table.notes.append("The model was trained without a header, so columns are matched by position.")
-    table.decisions["Columns"] = "matched by position"
-    return _by_position(table, layout, identifier)
-
-
-def _by_index(table: Table, layout: Layout) -> Positions:
-    """LIBSVM counts from 1, and scikit-learn from 0. An index that never appears is a column of zeros."""
-    wanted = [feature.name for feature in layout.features]
-    found = {name: j for j, name in enumerate(table.names) if j != table.label}
-    alike = not layout.named and layout.label_name in (None, *layout.origin.columns[-1:])
-    if alike and ("x0" not in found or "x0" in layout.origin.columns or wanted[-1] in found):
-        return {name: found[name] for name in wanted if name in found}
-    if len(found) > len(wanted):
-        cause = f"The model has {counted(len(wanted), 'feature')}, but the rows have {len(found)}."
-        raise table.error(cause, f"Give only {named(wanted)}, in this order.")
-    table.decisions["Columns"] = f"matched by position, from index {table.names[0][1:]}"
-    return dict(zip(wanted, found.values(), strict=False))
-
-
-def _by_name(names: Sequence[str], wanted: Sequence[str]) -> Positions:
-    """Exact names first. Another case or spacing counts only where it can mean nothing else."""
-    exact, known = {name: j for j, name in enumerate(names)}, set(wanted)
-    at = {name: exact[name] for name in wanted if name in exact}
-    unmatched = [name for name in dict.fromkeys(wanted) if name not in at]
-    spare = [name for name in names if name not in known]
-    alike = _respell(spare, unmatched) if unmatched else {}
-    meant = list(alike.values())
-    return at | {name: exact[spelled] for spelled, name in alike.items() if meant.count(name) == 1}
-
-
-def _respell(found: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """The known name that each found one means: itself, or the only one like it, as 1 is for 1.0 and True."""
-
-    def meaning(name: str) -> str | float:
-        return _TRUTH.get(loose(name), loose(name))
-
-    alike: dict[str | float, list[str]] = {}
-    for name in known:
-        alike.setdefault(meaning(name), []).append(name)
-    options = {name: alike.get(meaning(name), []) for name in found}
-    return {n: n if n in like else like[0] for n, like in options.items() if n in like or len(like) == 1}
-
-
-def _by_position(table: Table, layout: Layout, identifier: int | None) -> Positions:
-    """The training file's columns or just its features, either with or without the label."""
-    features, label = [feature.name for feature in layout.features], layout.label_name
-    every = list(layout.origin.columns) if set(features) <= set(layout.origin.columns) else features
-    orders = [every, [name for name in every if name != label], features, [*features, label or ""]]
-    spans = [list(range(len(table.names)))]
-    while len(spans[-1]) > 1 and len(spans) < 50 and _is_empty(table, spans[-1][-1]):  # Trailing separators?
-        spans.append(spans[-1][:-1])
-    spans = [spans[0], *spans[1:2], *spans[2:][-1:]]
-    if identifier is not None:
-        spans = [[j for j in span if j != identifier] for span in spans] + spans
-    fits = [dict(zip(order, s, strict=True)) for s in spans for order in orders if len(order) == len(s)]
-    fits = [at for at in fits if identifier not in map(at.get, features) or identifier is None]
-    fits = [at for at in fits if "" not in at and (table.label is None or at.get(label or "") == table.label)]
-    if not fits:
-        cause = (
-            f"The model has {counted(len(features), 'feature')}, but the rows have {len(table.names)} fields."
-        )
-        raise table.error(cause, f"Give {named(features)} in this order, or add a header that names them.", 0)
-    if identifier is None and len(fits[0]) == len(every):
-        fits = fits[:1]
-    distinct = list({tuple(at[name] for name in features): at for at in reversed(fits)}.values())
-    if len(distinct) > 1:
-        distinct = [at for at in distinct if _is_plausible(table, layout, at)] or fits[:1]
-    if len(distinct) > 1 or _may_be_shifted(table, layout, distinct[0]):
-        cause = "Without a header, it is not clear which of these columns are the model's features."
-        remedy = (
-            f"Add a header that names {named(features)}. If a column numbers the rows, IdColumn= names it."
-        )
-        raise table.error(cause, remedy, 0)
-    return distinct[0]
-
-
-def _may_be_shifted(table: Table, layout: Layout, at: Positions) -> bool:
-    """A row number and the features make as many columns as the features and a label."""
-    label = at.get(layout.label_name or "")
-    if label is None or table.label is not None:
-        return False
-    if layout.classes and not _has_classes(table, layout, label):
-        return bool(np.isfinite(table.values(label)).any())
-    ranges = [one for one in layout.origin.ranges if one.name in at]
-    counts_up = table.rows > 2 and (np.diff(np.nan_to_num(table.values(0), posinf=0, neginf=0)) == 1).all()
-    if not counts_up or [at[feature.name] for feature in layout.features] != list(range(label)):
-        return False
-
-    def inside(shift: int) -> int:
-        columns = ((table.values(at[one.name] + shift), one) for one in ranges)
-        return sum(
-            int(np.count_nonzero((values >= one.low) & (values <= one.high))) for values, one in columns
-        )
-
-    return inside(1) > inside(0)
-
-
-def _is_empty(table: Table, column: int) -> bool:
-    return column in table.as_text and not any(map(str.strip, table.cells(column)))
-
-
-def _is_plausible(table: Table, layout: Layout, at: Positions) -> bool:
-    if any(np.isinf(table.values(at[f.name])).any() for f in layout.features if not f.levels):
-        return False
-    if layout.origin.id_name in at and has_fractions(table.values(at[layout.origin.id_name])):
-        return False
-    return (
-        layout.label_name not in at
-        or not layout.classes
-        or _has_classes(table, layout, at[layout.label_name])
-    )
-
-
-def _has_classes(table: Table, layout: Layout, column: int) -> bool:
-    labels = [name for name in encode(table.cells(column)).names if not table.style.is_missing(name)]
-    return not labels or bool(_respell(labels, [*layout.classes, *(old for old, _ in layout.origin.relabel)]))
 
 
 def _label_column(table: Table, layout: Layout, at: Positions, free: list[int]) -> int | None:
@@ -189,7 +68,7 @@ def _label_column(table: Table, layout: Layout, at: Positions, free: list[int]) 
         return at[layout.label_name]
     others = [j for j in free if j not in at.values() and not layout.numeric_label]
     for j in others:
-        if table.names[j].lower() in LABEL_NAMES and _respell(encode(table.cells(j)).names, layout.classes):
+        if table.names[j].lower() in LABEL_NAMES and respell(encode(table.cells(j)).names, layout.classes):
             return j
     return table.label if table.label in free else None
 
@@ -216,12 +95,12 @@ def _holds_truth_words(table: Table, column: int) -> bool:
     if not words or not np.isin(table.values(column)[np.isfinite(table.values(column))], (0, 1)).all():
         return False
     cells = table.cells(column)
-    return all(loose(word) in _TRUTH for word in {cells[row] for row in words})
+    return all(loose(word) in TRUTH for word in {cells[row] for row in words})
 
 
 def _levels(table: Table, name: str, levels: tuple[str, ...], column: int) -> Array:
     coded = encode(table.cells(column), {*BLANK}.difference(levels).union(table.style.missing_codes))
-    meant, level = _respell(coded.names, levels), {n: i for i, n in enumerate(levels)}
+    meant, level = respell(coded.names, levels), {n: i for i, n in enumerate(levels)}
     if unseen := [n for n in coded.names if n not in meant and n.lower() not in MISSING_WORDS]:
         found = f"Column {quoted(name)} holds {named(unseen)}"
         table.notes.append(f"{found}, not seen in training and treated as missing.")
@@ -236,8 +115,8 @@ def _with_label(data: Dataset, table: Table, column: int, layout: Layout) -> Dat
             return data
         data = replace(data, response=response, label_name=name)
     else:
-        found = assemble.read_labels(table, column)
-        meant = _respell(found.names, layout.classes)
+        found = relabelled(assemble.read_labels(table, column), layout.origin.relabel)
+        meant = respell(found.names, layout.classes)
         spelled = [meant.get(n, None if n.lower() in MISSING_WORDS else n) for n in found.names]
         names = in_order({n for n in spelled if n is not None})
         if not names:

@@ -1,7 +1,6 @@
 """Sheets of xlsx, xls and ods workbooks."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,19 +15,13 @@ from nvclass.errors import InputError, SettingError
 from nvclass.io import grid, limits
 from nvclass.io.cells import is_number
 from nvclass.io.columns import Table, number_text
-from nvclass.io.header import Row
 from nvclass.io.options import ReadOptions
+from nvclass.io.rows import Row
 from nvclass.io.text import InputFile
+from nvclass.io.workbook_xml import Merged, scan_archive
 from nvclass.wording import named, quoted
 
-_XLSX_PLACE = re.compile(rb"""\sr=["']([A-Za-z]{0,7})([0-9]{1,12})["']""")
-_ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)[\s/>][^<]*")
-_ODS_REPEAT = re.compile(rb"""-repeated=["']([0-9]{1,18})""")
-
-_ODS_SPAN = re.compile(rb"""number-(rows|columns)-spanned=["']([0-9]{1,9})""")
-
 Sheet = list[tuple[int, list[Any]]]  # Rows, with their numbers.
-Merged = list[tuple[tuple[int, int], tuple[int, int]]]  # The first and last (row, column) of each range.
 
 
 class _Book:
@@ -37,7 +30,7 @@ class _Book:
         content = file.head(file.size)
         self.file = file.name
         # The library gives no merged ranges for ods.
-        self.ods_merged = _scan_archive(content, file.name) if content.startswith(b"PK") else []
+        self.ods_merged = scan_archive(content, file.name) if content.startswith(b"PK") else []
         self.book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         self.visible = [
             about.name
@@ -137,54 +130,3 @@ def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
         return number_text(cell).replace(".", decimal)
     return str(cell).upper() if isinstance(cell, bool) else str(cell)
-
-
-def _scan_archive(content: bytes, file: str) -> list[Merged]:
-    """Check each sheet's size, and return the merged ranges of each if the workbook is ods.
-
-    The library fills the whole rectangle around a sheet's cells, so one far cell could take all memory.
-    """
-    merged: list[Merged] = []
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        entries = archive.infolist()
-        limits.check(sum(entry.file_size for entry in entries), limits.WORKBOOK_BYTES, "unpacked bytes", file)
-        for entry in entries:
-            if entry.filename.lower() == "xl/workbook.bin":
-                raise InputError("This is a binary xlsb workbook.", "Save it as xlsx.", file)
-            if entry.filename.lower().endswith(".xml"):
-                with archive.open(entry) as member:
-                    xml = member.read(entry.file_size)
-                cells = _ods_cells(xml, merged) if entry.filename == "content.xml" else _xlsx_cells(xml)
-                limits.check(cells, limits.WORKBOOK_CELLS, "cells in a sheet", file)
-    return merged
-
-
-def _xlsx_cells(xml: bytes) -> int:
-    last_row, letters = 0, {b"A"}
-    for place in _XLSX_PLACE.finditer(xml):
-        # A cell that closes at once has a format but no value.
-        if place[1] and xml[xml.find(b">", place.end()) - 1] != ord("/"):
-            letters.add(place[1])
-            last_row = max(last_row, int(place[2]))
-    widths = (sum(26**i * (letter % 32) for i, letter in enumerate(reversed(name))) for name in letters)
-    return last_row * max(widths)
-
-
-def _ods_cells(xml: bytes, merged: list[Merged]) -> int:
-    """Over all sheets, since the library reads them all at once. Adds each sheet's ranges to `merged`."""
-    total = height = width = row = column = 0
-    for tag in _ODS_TAG.finditer(xml):
-        repeat = int(found[1]) if (found := _ODS_REPEAT.search(tag[0])) else 1
-        if not tag[1]:
-            total, height, width, row = total + height * width, 0, 0, 0
-            merged.append([])
-        elif tag[1] == b"-row":
-            row, column = row + repeat, 0
-        else:
-            if merged and (span := {side: int(count) for side, count in _ODS_SPAN.findall(tag[0])}):
-                last = row + span.get(b"rows", 1) - 2, column + span.get(b"columns", 1) - 1
-                merged[-1].append(((row - 1, column), last))
-            column += repeat
-            if b"value" in tag[0]:
-                height, width = row, max(width, column)
-    return total + height * width

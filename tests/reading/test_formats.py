@@ -39,6 +39,23 @@ def test_arff(load):
     assert "weights" in data.notes[0]
 
 
+def test_arff_types_hold(load):
+    head = '@relation r / @attribute a real / @attribute code string / @attribute at date "yyyyMMdd" / '
+    head += "@attribute q {'?',y} / @attribute class {none,1} / @data / "
+    data = load(head + "0.5,010,20240110,'?',none / % gone / 2,017,20240111,?,1 / 1,024,20240112,y,1 / %")
+    assert (data.feature_names, data.ids) == (["a", "q"], ["010", "017", "024"])
+    np.testing.assert_array_equal(data.x[:, 1], [0, np.nan, 1])
+    assert (data.labels.text(), [one.line for one in data.skipped]) == (["none", "1", "1"], [9])
+
+
+@pytest.mark.parametrize(
+    "training", ["a,b,class / 1.5,2,0 / 3,4,1", "1.5,2,0 / 3,4,1", "0 1:1.5 2:2 / 1 1:3"]
+)
+def test_libsvm_may_count_from_zero(ask, training):
+    for rows in "0 0:5 1:6 / 1 1:7", "0 1:5 2:6 / 1 2:7":
+        assert ask(training, rows).x.tolist() == [[5, 6], [0, 7]]
+
+
 def test_vectors(ask):
     assert ask("1 1:1 3:2 / 2 2:5", "1 2:7").x.tolist() == [[0, 7, 0]]
     assert ask("2 2 1 / 0.5 1 / -1 / 0 2 / 1", SNNS + "1 2 / 3 4").x.tolist() == [[1, 2], [3, 4]]

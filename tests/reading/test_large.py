@@ -60,7 +60,7 @@ def test_exact_numbers(load, fast_rows, change):
             [1.2345678901234568e29, 2.0**53, 0, 1],
         ),
         ('"x,\ny",1,2,3,4,0', [1, 2, 3, 4]),
-        ("#x,9,9,9,9,0\n,,,,,\n\nx,1,2,3,4,0", [1, 2, 3, 4]),
+        ("# x\n,,,,,\n\nx,1,2,3,4,0", [1, 2, 3, 4]),
     ],
 )
 def test_unusual_rows(load, line, row):

@@ -98,6 +98,16 @@ def test_encodings(load, encoding, names, classes):
     assert (data.x.tolist(), data.feature_names, list(data.labels.names)) == (X, names, classes)
 
 
+@pytest.mark.parametrize(
+    "word", ["temp (°C)", "µm", "Tromsø", "séisme", "Größe", "m²", "año", "€", "‰", "−1 é"]
+)
+@pytest.mark.parametrize("rows", [4, 3000])
+def test_one_western_word_among_numbers(load, word, rows):
+    encoding, body = "utf-8" if "−" in word else "cp1252", "".join(f"{i}.5,A\n" for i in range(rows))
+    assert load(f"{word},class\n{body}1,B".encode(encoding)).feature_names == [word]
+    assert word in load(f"a,class\n{body}1,{word}".encode(encoding)).labels.names
+
+
 @pytest.mark.parametrize("suffix", ["xlsx", "ods", "xls"])
 def test_workbooks(load, tmp_path, suffix):
     rows = [["Events", None, None], [None] * 3, ["ps", "cx", "type"], *([*x, i % 2] for i, x in enumerate(X))]
@@ -141,6 +151,15 @@ def test_quoted_cells_keep_separators_and_line_breaks(load):
 def test_numbers_as_column_names(load, header):
     data = load(header + "".join(f" / {i % 3}.5,0.{i},0.5,{i % 2}" for i in range(8)))
     assert (data.feature_names, len(data.x)) == (header.split(",")[:3], 8)
+
+
+@pytest.mark.parametrize("names", [["400", "450", "500"], ["1", "2", "3"], ["883", "212"]])
+def test_numbers_between_words_name_columns(load, names):
+    x = np.random.default_rng(0).uniform(0, 5, (8, len(names))).round(2)
+    rows = [f"s{i},{','.join(map(str, row))},{'AB'[i % 2]}" for i, row in enumerate(x)]
+    data = load(" / ".join([f"Sample,{','.join(names)},Origin", *rows]))
+    assert (data.feature_names, data.x.tolist()) == (names, x.tolist())
+    assert len(load(" / ".join([rows[0][:-1] + "C", *rows[1:]])).x) == 8  # A lone class is no header.
 
 
 def test_aligned_names_with_spaces(load):

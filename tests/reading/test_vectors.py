@@ -1,11 +1,9 @@
 """New vectors are matched to the training table."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from nvclass.errors import InputError
-from nvclass.io.frames import from_arrays
 
 TRAIN = "ps,cx,type / 0.2,1.1,EQ / 0.9,0.3,EX"
 WITH_ID = "id,ps,cx,type / 1,0.2,1.1,EQ / 2,0.9,0.3,EX"
@@ -88,13 +86,36 @@ def test_rows_read_alone_as_in_a_batch(ask):
         np.testing.assert_array_equal([ask(MIXED, header + row).x[0] for row in rows], batch)
 
 
-def test_arrays_and_frames():
-    frame = pd.DataFrame({"a": [1.5, np.nan, 3], "site": ["n", None, "s"], "k": pd.Categorical([5, 7, 5])})
-    data = from_arrays(frame)
-    np.testing.assert_array_equal(data.x, [[1.5, 0, 0], [np.nan, np.nan, 1], [3, 1, 0]])
-    assert data.features[1].levels == ("n", "s")
-    np.testing.assert_array_equal(from_arrays(frame[["k", "site", "a"]], layout=data.layout).x, data.x)
-    assert from_arrays([[2, "s", 7]], layout=data.layout).x.tolist() == [[2, 1, 1]]
-    for x, message in ([1, 2], "shape"), ([[np.inf]], "infinity"):
-        with pytest.raises(InputError, match=message):
-            from_arrays(x)
+def test_a_class_spelled_like_a_column_makes_no_header(ask):
+    assert ask("a,b,class / 1.5,2,A / 3,4,B", "2.5,5,A / 4,5,B / 4,6,B").x.tolist() == [
+        [2.5, 5],
+        [4, 5],
+        [4, 6],
+    ]
+    assert ask("a,class / 1.5,A / 3,B", "2.5,A / 4,B").x.tolist() == [[2.5], [4]]
+
+
+@pytest.mark.parametrize(("labels", "kind"), [("AB", "class"), ("01", "class"), ("78", "response")])
+def test_a_row_number_does_not_shift_the_columns(ask, load, labels, kind):
+    training = load("a,b,y / 20.5,0,{} / 30,1,{}".format(*labels), kind)
+    rows = "1,22,0 / 2,25.5,1 / 3,21,1"
+    with pytest.raises(InputError, match=r"line 1: .*not clear.*IdColumn"):
+        ask(training, rows)
+    assert ask(training, rows, id_column="1").x.tolist() == [[22, 0], [25.5, 1], [21, 1]]
+
+
+def test_true_and_false_are_one_and_zero(ask):
+    rows = "wet / True / TRUE / 1 / false / 0"
+    for training in "wet,class / True,A / False,B / True,B", "wet,class / 1,A / 0,B / 1,B":
+        assert ask(training, rows).x.ravel().tolist() == [1, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("header", ["850.0,900.0", "850,9e2"])
+def test_numbers_name_columns_however_they_are_written(ask, load, header):
+    training = load("900,850,class / 1.5,2,A / 3,4,B")
+    assert ask(training, f"{header} / 5,6").x.tolist() == [[6, 5]]
+
+
+def test_labels_are_renamed_as_in_training(ask, load):
+    training = load("a,class / 1.5,quarry / 3,quake / 2,blast", relabel=("quarry > blast",))
+    assert ask(training, "a,class / 1,quarry / 2,quake").labels.text() == ["blast", "quake"]
