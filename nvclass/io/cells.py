@@ -18,9 +18,10 @@ SHEET_ERRORS = ("#N/A", "#NULL!", "#DIV/0!", "#REF!", "#VALUE!", "#NUM!", "#NAME
 # Missing in any column. The further words are missing only among numbers: NA may be a class.
 BLANK = ("", "?", *SHEET_ERRORS)
 MISSING_WORDS = frozenset((*map(str.lower, BLANK), "na", "n/a", "<na>", "nan", "-nan", "null", "none"))
+TRUTH: dict[str | float, float] = {"true": 1, "yes": 1, "false": 0, "no": 0}
 # A laboratory's result beyond a limit. Nd is an element.
 CENSORED = re.compile(
-    r"(?i)(?:<=?|≤|below|b) ?(?:l?l\.?o\.?[dq]|lor|[mi]?d\.?l|lld|lq|pql|[rq]l)\.?"
+    r"(?i)(?:<=?|≤|below|b\.?) ?(?:l?l\.?o\.?[dq]|lor|[mi]?d\.?l|lld|lq|pql|[rq]l)\.?"
     r"|n\. ?d\.?|n/d|(?-i:nd|ND)|not detected"
     r"|(?P<side>[<>]=?|[≤≥])\s*(?P<limit>[-+−]?[.,]?\d[\d.,' ]*(?:e[-+]?\d+| ?%)?)"
 )

@@ -8,7 +8,7 @@ from itertools import takewhile
 from nvclass.data import Layout
 from nvclass.errors import InputError
 from nvclass.io.body import LABEL_NAMES, TOP_ROWS, Body
-from nvclass.io.cells import DATE, is_number, is_word, loose, tidy
+from nvclass.io.cells import DATE, TRUTH, is_number, is_word, loose, tidy
 from nvclass.io.rows import PROSE, Row, Top, filled_width, is_sentence, likely_rows, ragged
 from nvclass.wording import listed, quoted
 
@@ -151,7 +151,7 @@ def _is_units(cells: list[str], body: Body) -> bool:
     numeric = any(any(map(str.isdigit, cell)) and not is_word(cell) and cell != "1" for cell in cells)
     if len(cells) < body.width or numeric or body.recurs(cells):
         return False
-    above = [cells[j] for j in body.numeric]
+    above = [cells[j] for j in body.numeric if cells[j].lower() not in TRUTH]
     units = sum(is_word(cell) or cell in _UNIT_SIGNS for cell in above)
     ruled = all(re.fullmatch(r":?[-=_]{2,}:?|", cell) for cell in cells)
     return ruled or units > above.count("1")

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from nvclass.data import Layout
-from nvclass.io.cells import encode, has_fractions, loose
+from nvclass.io.cells import TRUTH, encode, has_fractions, loose
 from nvclass.io.columns import Table
 from nvclass.wording import counted, named
 
 Positions = dict[str, int]  # A training column's name, and where it is in this table.
-TRUTH: dict[str | float, float] = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
 def match_columns(table: Table, layout: Layout, identifier: int | None) -> Positions:

@@ -6,15 +6,16 @@ import numpy as np
 
 from nvclass.data import Array, Coded, Dataset, Feature, Layout
 from nvclass.io import assemble
-from nvclass.io.cells import BLANK, MISSING_WORDS, encode, in_order, loose
+from nvclass.io.cells import BLANK, MISSING_WORDS, TRUTH, encode, in_order, loose
+from nvclass.io.column_lookup import find_column
 from nvclass.io.columns import Table
 from nvclass.io.groups import with_groups_like
 from nvclass.io.header import LABEL_NAMES
 from nvclass.io.labels import relabelled
-from nvclass.io.matching import TRUTH, Positions, match_columns, respell
+from nvclass.io.matching import Positions, match_columns, respell
 from nvclass.io.measurements import Measurements
 from nvclass.io.options import ReadOptions
-from nvclass.io.roles import find_column, is_identifier_name
+from nvclass.io.roles import is_identifier_name
 from nvclass.io.table import TableSource, open_table
 from nvclass.wording import listed, named, quoted
 
