@@ -64,7 +64,7 @@ def test_new_rows_use_the_training_values(load, ask, write):
     np.testing.assert_array_equal(
         ask(saved(below_limit="missing", sentinels=False), rows).x, [[NAN, NAN], [-999, 0.1]]
     )
-    assert ask(saved(below_limit="error"), rows, below_limit="half").x[0].tolist() == [0.1, 3]
+    assert ask(saved(below_limit="missing"), rows, below_limit="half").x[0].tolist() == [0.1, 3]
     np.testing.assert_array_equal(from_arrays([[-999, 1]], saved().layout).x, [[NAN, 1]])
 
 

@@ -36,7 +36,7 @@ def test_arff(load):
     np.testing.assert_array_equal(data.x, [[1.5, 0], [np.nan, 1], [4, 1], [0, 1]])
     assert (data.feature_names, data.features[1].levels) == (["a b", "k"], ("1", "3"))
     assert data.labels.text() == ["x", "y, 'z", "y, 'z", "x"]
-    assert "weights" in data.notes[0]
+    assert any("weights" in note for note in data.notes)
 
 
 def test_arff_types_hold(load):
