@@ -8,18 +8,22 @@ from nvclass.methods.recipe import Recipe
 
 def make_problem(structure, rows=37, held=(3,), classes=None, seed=0, table=0, **settings):
     rng = np.random.default_rng(table)
-    classes = classes or max(2, structure[-1])
+    response, classes = classes == 0, classes or max(2, structure[-1])
     y = rng.permutation(np.arange(rows) % classes)
     x = rng.normal(size=(classes, structure[0]))[y] + rng.normal(size=(rows, structure[0]))
-    x[list(held)], y[list(held)] = 0, -1
-    recipe = Recipe.of(**{"structure": structure, "eta": 0.3, "max_cycles": 4, "tolerance": 0.0, **settings})
-    return Problem(x, y, y >= 0, classes, recipe, seed)
+    if response:
+        y, classes = 500 + 30 * np.sin(x[:, 0]) + 10 * y, 0
+    train = ~np.isin(np.arange(rows), held)
+    x[~train], y[~train] = 0, 0 if response else -1
+    usual = {"eta": 0.3, "sigma": 0.3, "decay": 0.0, "max_cycles": 4, "tolerance": 0.0}
+    return Problem(x, y, train, classes, Recipe.of(structure=structure, **usual | settings), seed)
 
 
-def forward(layers, x):
+def forward(layers, x, linear=False):
     outputs = [x]
     for layer in layers:
-        outputs.append(1 / (1 + np.exp(-(outputs[-1] @ layer[:-1] + layer[-1]))))
+        z = outputs[-1] @ layer[:-1] + layer[-1]
+        outputs.append(z if linear and layer is layers[-1] else 1 / (1 + np.exp(-z)))
     return outputs
 
 
@@ -38,18 +42,18 @@ def loss(layers, x, label, kind):
 def train(problem, layers, orders):
     """Change `layers` in place, and return each cycle's mean squared error."""
     recipe, weights, errors = problem.recipe, problem.weights, []
+    y, linear = problem.y, not problem.classes
+    if linear:
+        y = (y - y[problem.train].mean()) / y[problem.train].std()
     steps = [np.zeros_like(layer) for layer in layers]
     for order in orders:
         squares = 0.0
         for row in order[problem.train[order]]:
-            outputs = forward(layers, problem.x[row])
-            miss = target(problem.y[row], len(outputs[-1])) - outputs[-1]
+            outputs = forward(layers, problem.x[row], linear)
+            miss = target(y[row], len(outputs[-1])) - outputs[-1]
             squares += weights[row] * (miss**2).mean()
-            delta = (
-                weights[row]
-                * miss
-                * (outputs[-1] * (1 - outputs[-1]) if recipe.options.loss == "squared" else 1)
-            )
+            slope = 1 if linear or recipe.options.loss == "entropy" else outputs[-1] * (1 - outputs[-1])
+            delta = weights[row] * miss * slope
             for layer, step, below in reversed(list(zip(layers, steps, outputs, strict=False))):
                 downhill = np.outer(np.append(below, 1), delta)
                 downhill[:-1] -= recipe.options.decay * layer[:-1]

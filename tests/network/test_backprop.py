@@ -35,7 +35,7 @@ def orders(problem, loop):
 def check_against_plain(problem):
     [fitted], recipe = network.fit([problem]), problem.recipe
     for loop in range(recipe.options.loops):
-        layers = starting_weights(recipe, recipe.options.structure, problem.seed, loop)
+        layers = starting_weights(recipe.options, recipe.options.structure, problem.seed, loop)
         errors = plain.train(problem, layers, orders(problem, loop))
         for index, layer in enumerate(layers):
             np.testing.assert_allclose(fitted.arrays[f"layer{index}"][loop], layer, atol=5e-5)
@@ -57,6 +57,7 @@ CASES = {
     "momentum": ((7, 11, 5, 3), {"momentum": 0.6, "decay": 0.01, "held": range(5, 15), "loops": 3}),
     "momentum alone": ((7, 11, 5, 3), {"momentum": 0.8}),
     "decay alone": ((7, 11, 5, 3), {"decay": 0.02, "shuffle": False}),
+    "response": ((6, 9, 1), {"classes": 0, "eta": 0.05, "decay": 0.01, "loops": 3, "held": range(7)}),
     "wide": ((17, 230, 35), {"rows": 301, "max_cycles": 2, "eta": 0.05, "sigma": 0.1}),
 }
 
@@ -71,7 +72,7 @@ def test_training_equals_plain_backpropagation(case, layout):
 def test_one_update_follows_the_gradient(loss, layout):
     problem = plain.make_problem((7, 11, 5, 3), rows=4, held=(0, 1, 3), max_cycles=1, loss=loss, sigma=0.8)
     [fitted] = network.fit([problem])
-    layers = starting_weights(problem.recipe, problem.options.structure, 0, 0)
+    layers = starting_weights(problem.options, problem.options.structure, 0, 0)
     for index, layer in enumerate(layers):
         moved, gradient = fitted.arrays[f"layer{index}"][0] - layer, np.zeros_like(layer)
         for place in np.ndindex(layer.shape):

@@ -1,17 +1,19 @@
-"""Backpropagation networks that vote. Only `fit` loads numba."""
+"""Backpropagation networks that vote, or give their median. Only `fit` loads numba."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nvclass.errors import InputError, SettingError
 from nvclass.methods.contract import Fitted, Method, Outline, Problem, Shape
+from nvclass.methods.network.defaults import for_shape
 from nvclass.methods.network.options import Options
 from nvclass.methods.network.structure import layer_sizes, weight_count
-from nvclass.methods.network.voting import score
+from nvclass.methods.network.voting import predict, score
 from nvclass.methods.recipe import Recipe
 from nvclass.wording import counted
 
 MOST_NETWORKS = 10**8
+MOST_MODEL_WEIGHTS = 100_000_000  # Of all loops together: 400 MB.
 
 
 def fit(problems: Sequence[Problem]) -> list[Fitted]:
@@ -22,7 +24,8 @@ def fit(problems: Sequence[Problem]) -> list[Fitted]:
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
     """Assumes that no network stops early."""
-    weights = weight_count(layer_sizes(recipe, shape.inputs, shape.classes))
+    recipe = for_shape(recipe, shape)
+    weights = weight_count(layer_sizes(recipe.options, shape.inputs, shape.classes))
     update = (2e-9 + 3e-11 * weights) * (1 + bool(recipe.options.momentum) + 0.4 * bool(recipe.options.decay))
     return 1e-4 + recipe.options.loops * (recipe.options.max_cycles + 10) * shape.rows * update
 
@@ -35,10 +38,20 @@ def check(recipe: Recipe, outline: Outline) -> Iterator[InputError]:
             found += f" ({outline.encoded} inputs, with categories as 0/1 columns)"
         cause = f"NetStructure has {structure[0]} inputs, but {outline.table} has {found}."
         yield SettingError("NetStructure", cause, f"Make its first number {inputs}, or auto.")
+    if recipe.options.loss == "entropy" and not outline.shape.classes:
+        yield SettingError("Loss", "Loss=entropy is for classes, and this is a response.", "Leave Loss out.")
     try:
-        layer_sizes(recipe, inputs, outline.shape.classes)
+        weights = weight_count(layer_sizes(recipe.options, inputs, outline.shape.classes))
     except InputError as error:
         yield error
+        return
+    if (loops := recipe.options.loops) * weights > MOST_MODEL_WEIGHTS:
+        cause = (
+            f"{loops:,} networks of {weights:,} weights make {loops * weights:,}, "
+            f"and a model can hold at most {MOST_MODEL_WEIGHTS:,}."
+        )
+        most = (MOST_MODEL_WEIGHTS // weights - 1) | 1
+        yield SettingError("Loop", cause, f"Set Loop to {most} or less, or make NetStructure smaller.")
     if outline.fits * recipe.options.loops > MOST_NETWORKS:
         cause = f"The run would train more than {MOST_NETWORKS:,} networks, which is the limit."
         yield SettingError(
@@ -47,14 +60,17 @@ def check(recipe: Recipe, outline: Outline) -> Iterator[InputError]:
 
 
 def effective(recipe: Recipe, outline: Outline) -> dict[str, Any]:
-    sizes = layer_sizes(recipe, outline.shape.inputs, outline.shape.classes)
+    sizes = layer_sizes(recipe.options, outline.shape.inputs, outline.shape.classes)
     fixed = recipe.select == "none" or (recipe.max_features and not recipe.min_correlation)
-    return {"NetStructure": sizes if fixed else recipe.options.structure and ("auto", *sizes[1:])}
+    used = for_shape(recipe, outline.shape).used() if fixed or outline.shape.classes else []
+    chosen = {key.name: value for key, value in used if key.default == "auto"}
+    return chosen | {"NetStructure": sizes if fixed else recipe.options.structure and ("auto", *sizes[1:])}
 
 
 def describe(recipe: Recipe, shape: Shape) -> str:
     loops = recipe.options.loops
-    return f"a vote of {loops} backpropagation networks" if loops > 1 else "a backpropagation network"
+    joined = "a vote" if shape.classes else "the median"
+    return f"{joined} of {loops} backpropagation networks" if loops > 1 else "a backpropagation network"
 
 
 METHOD = Method(
@@ -62,6 +78,7 @@ METHOD = Method(
     fit,
     seconds,
     score,
+    predict,
     options=Options,
     check=check,
     effective=effective,

@@ -133,8 +133,9 @@ class Block:
             sums = [sum((part.get() for part in parts[1:]), parts[0].get()) for parts in totals]
             for index, z in enumerate(self._collect(sums)):
                 vector = tile[0] // plan.span + index
+                z += self.at(f"biases{layer}", vector).load()
                 self.at(f"outputs{layer}", vector).store(
-                    logistic(z + self.at(f"biases{layer}", vector).load())
+                    z if plan.linear and layer == self.last else logistic(z)
                 )
 
     def judge(self, record: Memory) -> None:
@@ -150,10 +151,13 @@ class Block:
                 classes = code.vector(u * plan.span + int(plan.units[-1] == 1))
                 classes = classes + code.counting() if plan.across else classes
                 output = self.at(f"outputs{self.last}", u).load()
-                miss = label.choose("==", classes, 1, 0) - output
+                target = (
+                    classes.choose("==", 1, label, 0) if plan.linear else label.choose("==", classes, 1, 0)
+                )
+                miss = target - output
                 squares.add_product(miss * row_weight, miss)
                 slope = _slope(output).at_least(self.number(settings, LEAST_SLOPE))
-                self.at(f"deltas{self.last}", u).store(miss * rate * slope)
+                self.at(f"deltas{self.last}", u).store(miss * rate if plan.linear else miss * rate * slope)
         self.at("error").store(squares.get())
 
     def backward(self, k: int) -> None:

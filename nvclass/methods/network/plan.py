@@ -6,7 +6,7 @@ neighbouring units of a layer. Either way a network is a column of numbered slot
 
     settings | work space | upper layers | first layer | as many velocities as weights, if needed
 
-A pattern is a record of slots too: its weight, its class, its inputs.
+A pattern is a record of slots too: its weight, its class or standardised response, its inputs.
 """
 
 import math
@@ -28,6 +28,7 @@ class Plan:
     """The count of inputs is left out, so that other tables and selections reuse the compiled code."""
 
     units: tuple[int, ...]  # Of the hidden layers and the output layer.
+    linear: bool  # The output is a number, not a logistic unit.
     across: bool
     velocity: bool  # For Momentum.
     decay: bool
@@ -76,7 +77,7 @@ class Plan:
 
     def blank_column(self, inputs: int) -> Array:
         column = np.zeros(self.slots(inputs), np.float32)
-        for layer, count in enumerate(self.units):
+        for layer, count in enumerate(self.units[:-1] if self.linear else self.units):
             start = self.starts[f"biases{layer}"]
             column[start + count : start + self.sizes[layer]] = SILENT
         return column

@@ -85,7 +85,7 @@ class _Pool:
                 previous, records = problem, np.empty((self.rows, given + INPUTS), np.float32)
                 records[:, ROW_WEIGHT], records[:, LABEL] = problem.weights, problem.y
                 records[:, INPUTS:] = problem.x
-                terms = max(int(problem.train.sum()), 1) * plan.units[-1]
+                terms = max(np.count_nonzero(problem.train), 1) * plan.units[-1]
             if (key := (id(recipe), given, loop)) not in starts:
                 starts[key] = _starting_column(plan, problem, loop, inputs), _row_order(problem, loop)
             column, order = starts[key]
@@ -151,7 +151,7 @@ def _starting_column(plan: Plan, problem: Problem, loop: int, inputs: int) -> Ar
         recipe.options.loss == "entropy",
     )
     column[ETA : LEAST_SLOPE + 1] = settings
-    layers = starting_weights(recipe, (given, *plan.units), problem.seed, loop)
+    layers = starting_weights(recipe.options, (given, *plan.units), problem.seed, loop)
     for slots, layer in zip(plan.weight_slots(given), layers, strict=True):
         column[slots] = layer
     return column

@@ -7,32 +7,36 @@ import numpy as np
 
 from nvclass.data import Array
 from nvclass.errors import SettingError
-from nvclass.methods.recipe import Recipe
+from nvclass.methods.network.options import Options
 
 MOST_WEIGHTS = 20_000_000
+MOST_HIDDEN_LAYERS = 10  # Each is compiled separately, and logistic units pass no gradient through so many.
 
 
-def layer_sizes(recipe: Recipe, inputs: int, classes: int) -> tuple[int, ...]:
+def layer_sizes(options: Options, inputs: int, classes: int) -> tuple[int, ...]:
     """Inputs, hidden units of each layer, outputs. The first is `inputs`, as selection changes it."""
-    return _resolve(recipe.options.structure, inputs, classes)
+    return _resolve(options.structure, inputs, classes)
 
 
 @functools.lru_cache(maxsize=256)
 def _resolve(structure: tuple[int | str, ...] | None, inputs: int, classes: int) -> tuple[int, ...]:
-    outputs = 1 if classes == 2 else classes
+    outputs = classes if classes > 2 else 1
     usual = max(12, 2 * classes)
-    if structure is None:
-        return inputs, usual, outputs
+    structure = structure or ("auto", usual, "auto")
     example = f"such as [auto,{usual},auto]"
     if len(structure) < 3:
         cause = "NetStructure has no hidden layer."
         raise SettingError("NetStructure", cause, f"List inputs, hidden units and outputs, {example}.")
     _, *hidden, last = structure
+    if len(hidden) > MOST_HIDDEN_LAYERS:
+        cause = f"NetStructure has {len(hidden)} hidden layers, and the limit is {MOST_HIDDEN_LAYERS}."
+        raise SettingError("NetStructure", cause, f"One or two are nearly always enough, {example}.")
     if "auto" in hidden:
         cause = "In NetStructure, auto can stand only for the first or the last number."
         raise SettingError("NetStructure", cause, f"Give each hidden layer a size, {example}.")
     if last not in ("auto", outputs, classes):
-        cause = f"NetStructure ends in {last}, but the data has {classes} classes."
+        target = f"the data has {classes} classes" if classes else "a response needs one output"
+        cause = f"NetStructure ends in {last}, but {target}."
         raise SettingError("NetStructure", cause, f"End it in {outputs} or auto.")
     sizes = (inputs, *map(int, hidden), outputs if last == "auto" else int(last))
     if (weights := weight_count(sizes)) > MOST_WEIGHTS:
@@ -45,18 +49,16 @@ def weight_count(sizes: tuple[int, ...]) -> int:
     return sum((below + 1) * units for below, units in pairwise(sizes))
 
 
-def starting_weights(recipe: Recipe, sizes: tuple[int, ...], seed: int, loop: int) -> list[Array]:
+def starting_weights(options: Options, sizes: tuple[int, ...], seed: int, loop: int) -> list[Array]:
     """An (inputs + 1, units) matrix a layer, with the biases in its last row."""
     rng = np.random.default_rng([seed, loop, 0])
     layers = []
     for below, units in pairwise(sizes):
-        if recipe.options.init == "Gauss":
-            layers.append(
-                recipe.options.alfa + recipe.options.sigma * rng.standard_normal((below + 1, units))
-            )
+        if options.init == "Gauss":
+            layers.append(options.alfa + options.sigma * rng.standard_normal((below + 1, units)))
         else:
-            layers.append(recipe.options.constant * rng.uniform(-1, 1, (below + 1, units)))
-    if recipe.options.widrow:
+            layers.append(options.constant * rng.uniform(-1, 1, (below + 1, units)))
+    if options.widrow:
         for layer in layers[:-1]:
             _spread_units(layer, rng)
     return layers

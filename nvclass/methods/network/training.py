@@ -3,32 +3,39 @@
 import functools
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from nvclass import progress
 from nvclass.data import Array
 from nvclass.methods.contract import Fitted, Problem
+from nvclass.methods.network.defaults import settled
 from nvclass.methods.network.kernel import processor
 from nvclass.methods.network.plan import Plan
 from nvclass.methods.network.pool import CHECKPOINTS, Trained, train_networks
 from nvclass.methods.network.stops import Stop
 from nvclass.methods.network.structure import layer_sizes, weight_count
-from nvclass.methods.network.voting import class_logits, score
+from nvclass.methods.network.voting import class_logits, output_sums, score
+from nvclass.prepare.scaling import mean_and_deviation
 
 NOTHING_LEARNED = (
     "Nothing was learned: the networks give one answer for every training row. "
     "Try Scaling=Yes, Shuffle=Yes, another Eta or more cycles. "
     "If that does not help, the features may not tell the classes apart."
 )
-DIVERGED = "Some networks diverged to infinite weights and did not vote. Lower Eta, and use Scaling=Yes."
+NO_BETTER_THAN_MEAN = (
+    "Nothing was learned: the networks fit the training rows no better than their mean does. "
+    "Try Scaling=Yes or a lower Eta. If that does not help, the features may say nothing of the response."
+)
+DIVERGED = "Some networks diverged to infinite weights and had no say. Lower Eta, and use Scaling=Yes."
 PROBES = 12
 
 _plan = functools.cache(Plan)
 
 
 def fit_batch(problems: Sequence[Problem]) -> list[Fitted]:
-    groups = defaultdict(list)
+    problems, groups = settled(problems), defaultdict(list)
     for index, problem in enumerate(problems):
         # Tables of about one width train together, padded to the widest.
         width = problem.x.shape[1].bit_length()
@@ -37,7 +44,13 @@ def fit_batch(problems: Sequence[Problem]) -> list[Fitted]:
     for (plan, *_), members in groups.items():
         group = [problems[index] for index in members]
         report = functools.partial(_report, len(fitted) / len(problems), len(group) / len(problems))
-        fitted.update(zip(members, _models(plan, group, train_networks(plan, group, report)), strict=True))
+        fitted.update(
+            zip(
+                members,
+                _models(plan, group, train_networks(plan, list(map(_standardised, group)), report)),
+                strict=True,
+            )
+        )
     return [fitted[index] for index in range(len(problems))]
 
 
@@ -45,18 +58,35 @@ def _report(before: float, share: float, done: float) -> None:
     progress.pulse(before + share * done)
 
 
+def _response_scale(problem: Problem) -> Array:
+    return np.concatenate(mean_and_deviation(problem.y[problem.train, None].astype(float)))
+
+
+def _standardised(problem: Problem) -> Problem:
+    if problem.classes:
+        return problem
+    mean, deviation = _response_scale(problem)
+    return replace(problem, y=(np.where(problem.train, problem.y, mean) - mean) / (deviation or 1))
+
+
 def choose_plan(problem: Problem) -> Plan:
     """The two uses of the vectors round differently, so the choice may look at nothing but this problem."""
     recipe, (rows, inputs) = problem.recipe, problem.x.shape
-    sizes = layer_sizes(recipe, inputs, problem.classes)
+    sizes = layer_sizes(recipe.options, inputs, problem.classes)
     # The share of rows held out tells how many folds there are to fill the lanes with.
-    held = np.count_nonzero(problem.y < 0)
+    held = rows - np.count_nonzero(problem.train)
     networks = recipe.options.loops * (rows / held if held else 1)
     weights, (width, registers) = weight_count(sizes), processor()
     # Measured: the larger a network, the fuller the lanes must be to pay, until a block outgrows the caches.
     across = networks / width < weights / (weights + 500) or weights > 5000 or rows * inputs > 250_000
     return _plan(
-        sizes[1:], bool(across), recipe.options.momentum > 0, recipe.options.decay > 0, width, registers
+        sizes[1:],
+        not problem.classes,
+        bool(across),
+        recipe.options.momentum > 0,
+        recipe.options.decay > 0,
+        width,
+        registers,
     )
 
 
@@ -77,17 +107,27 @@ def _models(plan: Plan, problems: Sequence[Problem], trained: Trained) -> list[F
         cycles, errors = records["cycles"].astype(np.int32), records["error"].astype(np.float32)
         stops = np.where(sound, stops, Stop.DIVERGED).astype(np.int8)
         whole = sound.all(axis=1)
-        varied = (whole & _surely_varied([problems[index] for index in members], layers)).tolist()
+        if not plan.linear:
+            varied = (whole & _surely_varied([problems[index] for index in members], layers)).tolist()
         for row, index in enumerate(members):
             problem, voters = problems[index], sound[row]
             arrays = {f"layer{number}": layer[row][voters] for number, layer in enumerate(layers)}
-            arrays |= {"voters": voters, "present": problem.counts > 0}
+            arrays |= {"voters": voters}
             trace = {"cycles": cycles[row], "error": errors[row], "stop": stops[row]}
             trace["checkpoints"] = CHECKPOINTS[: reached[row]]
             trace["curve"] = records["curve"][row, :, : reached[row]].copy()
             notes = [] if whole[row] else [DIVERGED]
-            if not varied[row] and voters.any() and np.ptp(score(arrays, problem.training[0]).call) == 0:
-                notes.insert(0, NOTHING_LEARNED)
+            if plan.linear:
+                arrays["response_scale"], trace["decay"] = (
+                    _response_scale(problem),
+                    np.array([problem.options.decay]),
+                )
+                if (errors[row][voters] > 0.98).all():  # The mean alone would leave 1.
+                    notes.insert(0, NO_BETTER_THAN_MEAN)
+            else:
+                arrays["present"] = problem.counts > 0
+                if not varied[row] and voters.any() and np.ptp(score(arrays, problem.training[0]).call) == 0:
+                    notes.insert(0, NOTHING_LEARNED)
             models[index] = Fitted(arrays, trace, tuple(notes))
     return [models[index] for index in range(len(problems))]
 
@@ -101,7 +141,7 @@ def _surely_varied(problems: Sequence[Problem], layers: Sequence[Array]) -> Arra
     probes = np.take_along_axis(labels.argsort(axis=1, kind="stable"), ranks, axis=1)
     x = np.array([problem.x[rows] for problem, rows in zip(problems, probes, strict=True)])
     with np.errstate(all="ignore"):  # The caller ignores problems with a failed network.
-        calls = class_logits(layers, x.swapaxes(1, 2)[:, None]).argmax(axis=2)
+        calls = class_logits(output_sums(layers, x.swapaxes(1, 2)[:, None])).argmax(axis=2)
     winners = np.sort(calls, axis=1)[:, calls.shape[1] // 2]
     clear = 2 * (calls == winners[:, None]).sum(axis=1) > calls.shape[1]
     right = clear & (winners == np.take_along_axis(labels, probes, axis=1))

@@ -1,4 +1,4 @@
-"""How training went: cycles, final error, why each network stopped, and the learning curve."""
+"""How training went: cycles, final error, why each network stopped, and the error cycle by cycle."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,19 @@ import numpy as np
 
 from nvclass.data import Array, Arrays
 from nvclass.methods.network.stops import Stop
-from nvclass.methods.recipe import Recipe
 from nvclass.report.document import Block, Cell, Line, Mark, Plot, Section, Table
 from nvclass.report.methods import MethodView
 from nvclass.wording import counted
 
 REASONS = {Stop.CYCLES: "MaxLearnCycles", Stop.TOLERANCE: "LearnTolerance", Stop.DIVERGED: "diverged"}
+FOR_CLASSES = (
+    "The error below is the mean squared difference between outputs and targets on the training rows, "
+    "during a cycle. It shows whether training settled, not how well new rows are classified."
+)
+FOR_RESPONSE = (
+    "The error below is the mean squared error on the training rows during a cycle, as a share of the "
+    "response's variance. It shows whether training settled, not how well new rows are predicted."
+)
 
 
 def describe(view: MethodView) -> list[Section]:
@@ -26,7 +33,8 @@ def describe(view: MethodView) -> list[Section]:
         for loop in range(loops.max() + 1)
     ]
     blocks: list[Block] = [
-        _outcome(view.recipe, stops, len(view.traces)),
+        f"{_outcome(stops, len(view.traces))} {FOR_CLASSES if view.classes else FOR_RESPONSE}",
+        *_decay(view),
         Table(
             ["Loop", "Cycles", "Final error", "Stopped by"],
             rows,
@@ -36,15 +44,23 @@ def describe(view: MethodView) -> list[Section]:
     ]
     sound = stops != Stop.DIVERGED
     if sound.any():
-        blocks += _learning_curve(view.traces, cycles, errors, sound)
+        blocks += _training_curve(view.traces, cycles, errors, sound)
     return [Section("How training went", blocks)]
 
 
-def _outcome(recipe: Recipe, stops: Array, fits: int) -> str:
+def _decay(view: MethodView) -> list[str]:
+    if view.classes or view.recipe.options.decay != "auto":
+        return []
+    decay = np.median([trace["decay"] for trace in view.traces])
+    folds = " in the median fold" if len(view.traces) > 1 else ""
+    return [f"Decay was {decay:.2g}{folds}, set from how many and how noisy the training rows are."]
+
+
+def _outcome(stops: Array, fits: int) -> str:
     endings = {
-        Stop.TOLERANCE: f"fell below LearnTolerance={recipe.options.tolerance:g}",
+        Stop.TOLERANCE: "fell below LearnTolerance",
         Stop.CYCLES: "ran to MaxLearnCycles",
-        Stop.DIVERGED: "diverged and did not vote",
+        Stop.DIVERGED: "diverged and had no say",
     }
     counts = np.bincount(stops, minlength=len(Stop))
     if counts.max() == len(stops):
@@ -53,21 +69,21 @@ def _outcome(recipe: Recipe, stops: Array, fits: int) -> str:
         outcome = "Of them, " + ", ".join(
             f"{counts[stop]:,} {endings[stop]}" for stop in endings if counts[stop]
         )
-    return (
-        f"Trained {counted(len(stops), 'network')}{f' in {fits:,} folds' if fits > 1 else ''}. {outcome}. "
-        "The error below is the mean squared difference between outputs and targets on the training rows, "
-        "during a cycle. It shows whether training settled, not how well new rows are classified."
-    )
+    return f"Trained {counted(len(stops), 'network')}{f' in {fits:,} folds' if fits > 1 else ''}. {outcome}."
 
 
 def _summary(cycles: Array, errors: Array, stops: Array) -> list[Cell]:
     counts = np.bincount(stops, minlength=len(Stop))
-    reasons = [REASONS[stop] + f" ({counts[stop]:,})" * (len(stops) > 1) for stop in Stop if counts[stop]]
+    reasons = [
+        f"{REASONS[stop]} ({counts[stop]:,})" if len(stops) > 1 else REASONS[stop]
+        for stop in Stop
+        if counts[stop]
+    ]
     sound = errors[stops != Stop.DIVERGED]
     return [round(np.median(cycles)), _short(np.median(sound)) if len(sound) else None, ", ".join(reasons)]
 
 
-def _learning_curve(traces: Sequence[Arrays], cycles: Array, errors: Array, sound: Array) -> list[Block]:
+def _training_curve(traces: Sequence[Arrays], cycles: Array, errors: Array, sound: Array) -> list[Block]:
     last = cycles[sound].max()
     passed = max((trace["checkpoints"] for trace in traces), key=len)
     at = np.append(passed[passed < last], last)
