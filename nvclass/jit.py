@@ -3,6 +3,8 @@
 numba's own cache misses an edit to a helper in another file, fails for good on a truncated index,
 and lets two processes give one file name to different code. Here each compiled signature is one
 self-checking file, replaced atomically, and anything doubtful is simply compiled again.
+
+The hooks for this are private to numba. If they change, code is simply compiled on every run.
 """
 
 import ast
@@ -21,10 +23,10 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching, compiler, serialize
-from numba.core.runtime import rtsys
 
 from nvclass import progress
+
+NO_FOLDER = "To keep it, set NUMBA_CACHE_DIR to a writable folder."
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -37,18 +39,41 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function.__closure__:
         raise TypeError(f"{function.__qualname__} closes over variables, which its cache cannot see.")
     dispatcher = numba.njit(**{"nogil": True, "error_model": "numpy", **options})(function)
-    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        dispatcher._cache = _Cache(function)
+    if hasattr(dispatcher, "_cache"):
+        dispatcher._cache = _Cache(function, dispatcher._cache)
     return dispatcher
 
 
-class _Cache(caching.NullCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
+class _Cache:
+    """Takes the place of the idle cache that numba gave a function, and leaves other requests to that."""
+
+    def __init__(self, function: Callable[..., Any], idle: Any) -> None:
+        self.idle = idle
         self.name = f"{function.__module__}.{function.__qualname__}"
         self.file = function.__code__.co_filename
         self.stamp = _source_stamp(Path(self.file), function.__module__)
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.idle, name)
+
+    def load_overload(self, *arguments: Any, **named: Any) -> Any:
+        try:
+            if (compiled := self._load(*arguments, **named)) is not None:
+                return compiled
+        except Exception:
+            _announce("The compile cache does not work with this version of numba.")
+        else:
+            _announce("Later runs reuse it." if cache_folder() else NO_FOLDER)
+        return self.idle.load_overload(*arguments, **named)
+
+    def save_overload(self, *arguments: Any, **named: Any) -> None:
+        with contextlib.suppress(Exception):  # A full disk, too, costs the next run a compilation, no more.
+            self._save(*arguments, **named)
+
+    def _load(self, sig: Any, target_context: Any) -> Any:
+        from numba.core.compiler import CompileResult
+        from numba.core.runtime import rtsys
+
         # Compiled code needs only the runtime's and the hash's symbols. numba's own cache would also import
         # everything that compiling needs, SciPy included, which doubles the time to start.
         rtsys.initialize(target_context)
@@ -56,20 +81,20 @@ class _Cache(caching.NullCache):
         with contextlib.suppress(OSError):
             content = self._path(sig, target_context.codegen()).read_bytes()
             if content[:32] == self._seal(content[32:]):
-                return compiler.CompileResult._rebuild(target_context, *pickle.loads(content[32:]))
-        _announce()
+                return CompileResult._rebuild(target_context, *pickle.loads(content[32:]))
         return None
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
+    def _save(self, sig: Any, cres: Any) -> None:
+        from numba.core import serialize
+
         if cres.library.has_dynamic_globals:  # It holds addresses that mean nothing to another process.
             return
         payload = serialize.dumps(cres._reduce())
-        with contextlib.suppress(OSError):  # A full disk costs the next run a compilation, no more.
-            path = self._path(sig, cres.codegen)
-            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-                draft = Path(scratch, path.name)
-                draft.write_bytes(self._seal(payload) + payload)
-                draft.replace(path)
+        path = self._path(sig, cres.codegen)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, path.name)
+            draft.write_bytes(self._seal(payload) + payload)
+            draft.replace(path)
 
     def _seal(self, payload: bytes) -> bytes:
         """Differs if the file is damaged or the source has changed."""
@@ -86,10 +111,7 @@ class _Cache(caching.NullCache):
 
 
 @functools.cache
-def _announce() -> None:
-    kept = (
-        "Later runs reuse it." if cache_folder() else "To keep it, set NUMBA_CACHE_DIR to a writable folder."
-    )
+def _announce(kept: str) -> None:
     progress.say(f"Compiling the numerical code for this processor, which takes a few seconds. {kept}")
 
 

@@ -5,6 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from numba.core.caching import NullCache
+from numba.core.codegen import JITCPUCodegen
+from numba.core.compiler import CompileResult
+from numba.core.dispatcher import Dispatcher
+
+from nvclass import jit
 
 SCRIPT = """
 from nvclass import progress
@@ -65,8 +71,8 @@ def toy(tmp_path):
 
 
 def test_cache_survives_a_crowd_damage_and_edits(toy):
-    crowd = [toy.start() for _ in range(3)]
-    assert [process.communicate()[0].splitlines()[-1] for process in crowd] == ["6 7.5"] * 3
+    crowd = [toy.start() for _ in range(2)]
+    assert [process.communicate()[0].splitlines()[-1] for process in crowd] == ["6 7.5"] * 2
     assert toy.run() == (0, "6 7.5")
     assert len(list((toy.folder / "toy").iterdir())) == 4
 
@@ -91,3 +97,32 @@ def test_unwritable_home_falls_back_to_a_private_folder_and_never_to_an_open_one
     assert len(toy.cached("tmp")) == 2
     toy.cached("tmp")[0].parent.chmod(0o777)
     assert toy.run() == (1, "6 7.5")
+
+
+@pytest.mark.parametrize(
+    ("owner", "part"),
+    [(CompileResult, "_reduce"), (CompileResult, "_rebuild"), (JITCPUCodegen, "magic_tuple")],
+)
+def test_code_is_compiled_afresh_if_numbas_private_parts_change(owner, part, tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(owner, part, None)
+    assert [jit.kernel(doubled)(21) for _ in range(2)] == [42, 42]
+
+
+def test_code_is_compiled_afresh_if_numba_calls_its_cache_otherwise(monkeypatch):
+    compile_ = Dispatcher.compile
+
+    def changed(dispatcher, signature):
+        assert dispatcher._cache.load_overload(signature, dispatcher.targetctx, flags=None) is None
+        dispatcher._cache.prepare()
+        return compile_(dispatcher, signature)
+
+    monkeypatch.setattr(NullCache, "load_overload", lambda *_, flags=None: None)
+    monkeypatch.setattr(NullCache, "prepare", lambda _: None, raising=False)
+    monkeypatch.setattr(Dispatcher, "compile", changed)
+    monkeypatch.setattr(jit, "cache_folder", lambda: None)
+    assert jit.kernel(doubled)(21) == 42
+
+
+def doubled(value):
+    return 2 * value

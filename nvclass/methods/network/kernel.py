@@ -4,8 +4,8 @@ import functools
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core.registry import cpu_target
+from llvmlite import binding
+from numba import config, types
 from numba.extending import NativeValue, intrinsic, models, register_model, unbox
 
 from nvclass.data import Array
@@ -21,10 +21,11 @@ _intrinsic: Any = intrinsic  # numba's stubs count the typing context as an argu
 @functools.cache
 def processor() -> tuple[int, int]:
     """Floats in a vector register, and the count of those registers, on the CPU that numba compiles for."""
-    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
-    if "+avx512f" in features.split(","):
-        return 16, 32
-    return (8, 16) if "+avx" in features.split(",") else (4, 16 if triple.startswith("x86") else 32)
+    if not binding.get_process_triple().startswith("x86"):
+        return 4, 32
+    chosen = config.CPU_FEATURES  # type: ignore[attr-defined]
+    features = (binding.get_host_cpu_features().flatten() if chosen is None else chosen).split(",")
+    return (16, 32) if "+avx512f" in features else (8, 16) if "+avx" in features else (4, 16)
 
 
 class PlanType(types.Dummy):
