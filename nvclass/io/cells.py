@@ -32,6 +32,8 @@ DATE = re.compile(
 _SIGNS = str.maketrans(
     "−–‐‑－＋．０１２３４５６７８９\xa0\u202f\u2009’", "-----+.0123456789   '", "\u200b\u200e\u200f"
 )
+_PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")  # Most cells, which need no further thought.
+_DIGIT = re.compile(r"\d")
 _NOT_PLAIN = str.maketrans("", "", "0123456789+-eE ")
 
 
@@ -95,7 +97,9 @@ class NumberStyle:
         return self.without_codes(np.fromiter(map(known.__getitem__, cells), float, len(cells)))
 
     def _value(self, cell: str) -> float:
-        value = math.nan if self.is_missing(cell) else self.number(cell)
+        if self.is_missing(cell):
+            return math.nan
+        value = float(cell) if self.decimal == "." and _PLAIN.fullmatch(cell) else self.number(cell)
         return math.inf if value is None else value
 
     def without_codes(self, values: Array) -> Array:
@@ -113,18 +117,19 @@ def any_number(cell: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    return bool(POINT.match(cell) or COMMA.match(cell))
+    return bool(_PLAIN.fullmatch(cell) or (_DIGIT.search(cell) and (POINT.match(cell) or COMMA.match(cell))))
 
 
 def is_gap(cell: str) -> bool:
     """Missing or beyond a limit, so it does not show whether its column holds numbers or words."""
-    return cell.lower() in MISSING_WORDS or bool(CENSORED.fullmatch(cell))
+    return not cell[:1].isdigit() and (cell.lower() in MISSING_WORDS or bool(CENSORED.fullmatch(cell)))
 
 
 def is_word(cell: str) -> bool:
     """Text that could name a column, unlike a number, a missing value or a slip such as 1.2.3."""
-    special = is_gap(cell) or cell.lower().lstrip("+-") in ("inf", "infinity")
-    return not special and any(map(str.isalpha, cell)) and not is_number(cell)
+    if is_number(cell) or is_gap(cell):
+        return False
+    return any(map(str.isalpha, cell)) and cell.lower().lstrip("+-") not in ("inf", "infinity")
 
 
 def has_fractions(values: Array) -> bool:

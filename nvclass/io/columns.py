@@ -46,7 +46,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     skipped: dict[int, str] = field(default_factory=dict)  # Why each other line of the body gave no row.
     censored: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # Rows below and above a limit.
-    _values: dict[int, Array] = field(default_factory=dict)
+    _worded: dict[int, bool] = field(default_factory=dict)  # Known once `values` has seen the column.
     _lines: Array | None = None
     _numbers: dict[int, Array] = field(default_factory=dict)
     _text: dict[int, Sequence[str]] = field(default_factory=dict)
@@ -75,18 +75,21 @@ class Table:
 
     def values(self, column: int) -> Array:
         """NaN where a cell is missing or below an unstated limit, and infinity where it is no number."""
-        if column not in self._values:
+        if column not in self._worded:
             self.load()
-            parsed = (
+            values = (
                 self._numbers[column] if column in self._numbers else self.style.parse(self.cells(column))
             )
-            self._values[column] = self._with_limits(column, parsed) if np.isinf(parsed).any() else parsed
-        return self._values[column]
+            if worded := bool(np.isinf(values).any()):
+                values = self._with_limits(column, values)
+                worded = bool(np.isinf(values).any())
+            self._numbers[column], self._worded[column] = values, worded
+        return self._numbers[column]
 
     def numbers(self, column: int, remedy: str = "") -> Array:
         """NaN where a cell is missing. Any other cell that is no number is an error."""
         values = self.values(column)
-        if np.isinf(values).any():
+        if self._worded[column]:
             raise self._not_a_number(column, int(np.isinf(values).argmax()), remedy)
         return values
 
@@ -123,9 +126,9 @@ class Table:
         if not rows:
             raise InputError("The table has no rows of data.", "Check that it is the right file.", self.file)
         self._text = dict(text)
-        self._numbers = dict(
-            zip(numeric, np.concatenate(parts, 1, np.empty((len(numeric), rows))), strict=True)
-        )
+        if self._lines is None:
+            numbers = np.concatenate(parts, 1, np.empty((len(numeric), rows)))
+            self._numbers = dict(zip(numeric, numbers, strict=True))
         self._lines = np.concatenate(lines)
         return self._lines
 

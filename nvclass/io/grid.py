@@ -29,7 +29,7 @@ def sample_of(rows: Iterable[Row]) -> list[Row]:
     sample, count, cells = [], 0, 0
     for row in rows:
         if not row.is_empty:
-            sample.append(row._replace(cells=list(map(tidy, row.cells))))
+            sample.append(Row(row.line, list(map(tidy, row.cells)), row.hashed))
             if not is_remark(row):
                 count, cells = count + 1, cells + len(row.cells)
             if cells > (2_000 if count >= 150 else 100_000) and count >= 8:
@@ -59,7 +59,15 @@ def block_of(file: str, rows: list[Row], top: Top, last: bool) -> Block:
     """Turn lines into columns, and give the reason for each that is no row. Only the last can be a footer."""
     while last and rows and len(rows[-1].cells) == 1 and rows[-1].is_empty:  # Below the table.
         rows.pop()
-    rows = [row for row in rows if not _is_skipped(row, top)]
+    endings = ("", top.header[-1] if top.header else "")  # Those of an empty row, and of a repeated header.
+    rows = [
+        row
+        for row in rows
+        if not (
+            (row.hashed or row.cells[-1].strip() in endings or row.line in top.skipped)
+            and _is_skipped(row, top)
+        )
+    ]
     if last:
         _drop_footer(rows, top)
     width = top.width
@@ -84,7 +92,7 @@ def _is_skipped(row: Row, top: Top) -> bool:
         top.skipped[row.line] = EMPTY
     elif row.hashed and top.is_comment(row):
         top.skipped[row.line] = "a comment"
-    elif header and cells[-1].strip() in (header[-1], "") and list(map(tidy, cells[: len(header)])) == header:
+    elif header and cells[0].strip() == header[0] and list(map(tidy, cells[: len(header)])) == header:
         if not any(map(is_word, header)):
             return False
         top.skipped[row.line] = "the header again"  # As in files joined end to end.
@@ -96,7 +104,7 @@ def _is_skipped(row: Row, top: Top) -> bool:
 
 
 def _drop_footer(rows: list[Row], top: Top) -> None:
-    filled = [row for row in rows if not row.is_empty]
+    filled = [row for row in rows if row.cells[-1].strip() or not row.is_empty]
     end = len(filled)
     while end > max(1, len(filled) - FOOTER_ROWS) and _is_footer(filled[end - 1], filled[: end - 1], top):
         end -= 1

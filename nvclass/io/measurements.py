@@ -39,7 +39,7 @@ class Measurements:
     def new(self, column: int, name: str, trained: Range | None) -> Array:
         """Judged by the training table alone, so that a row reads the same in any batch."""
         values = self.table.numbers(column)
-        if trained and self.table.sentinels:
+        if trained and self.table.sentinels and _may_hold_sentinel(*_ends(values)):
             values = self._without_sentinels(name, values, trained.low, trained.high)
         return self._with_limits(column, name, values, trained.least_positive if trained else 0)
 
@@ -94,6 +94,10 @@ class Measurements:
             )
             self._unstated[name] = halved
         return np.where(lost, np.nan, np.where(halved, least / 2, values))
+
+
+def _may_hold_sentinel(low: float, high: float) -> bool:
+    return low <= -99 or high >= 999
 
 
 def _ends(values: Array) -> tuple[float, float]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice, tee
+from itertools import chain, islice
 
 from nvclass.data import Layout
 from nvclass.errors import InputError
@@ -40,19 +40,31 @@ def split_rows(file: str, text: str, first_line: int, separator: str) -> Iterato
 
 def _quoted_cells(file: str, number: int, line: str, rest: Iterator[tuple[int, str]], mark: str) -> list[str]:
     """A quoted cell may go on over further lines, which are taken from `rest`."""
-    line = line.replace("\t", " ").strip() if mark == " " else re.sub(rf'" +(?=[{mark}]|$)', '"', line)
-    further, taken = tee(text for _, text in rest)
-    lines = (f"{text}\n" for text in chain([line], further))
-    reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True)
-    with suppress(csv.Error):
+    if mark == " ":
+        line = line.replace("\t", " ").strip()
+    elif '" ' in line:
+        line = re.sub(rf'" +(?=[{mark}]|$)', '"', line)
+    taken = [line]
+    reader = csv.reader(_lines(taken, rest), delimiter=mark, skipinitialspace=True, strict=True)
+    try:
         cells = next(reader)
-        if reader.line_num == 1 or not _are_rows([line, *islice(taken, reader.line_num - 1)], mark):
+        if len(taken) == 1 or not _are_rows(taken, mark):
             return cells
-    if reader.line_num == 1 and line.count('"') % 2 == 0:  # "Big" blast: the quotes are part of the text.
+    except csv.Error:
+        pass
+    if len(taken) == 1 and line.count('"') % 2 == 0:  # "Big" blast: the quotes are part of the text.
         return next(csv.reader([line[:100_000]], delimiter=mark, skipinitialspace=True))
     cause = "A quotation mark opens a cell and does not close it in this row."
     remedy = 'If it is a ditto mark, write the value out. Else close it; inside quotes, write it as "".'
     raise InputError(cause, remedy, file, number)
+
+
+def _lines(taken: list[str], rest: Iterator[tuple[int, str]]) -> Iterator[str]:
+    """The line in `taken`, then further ones, which are added to it."""
+    yield taken[0] + "\n"
+    for _, line in rest:
+        taken.append(line)
+        yield line + "\n"
 
 
 def _are_rows(lines: list[str], mark: str) -> bool:

@@ -1,5 +1,6 @@
 """New vectors, read to match the table that a model was trained on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,14 +22,23 @@ from nvclass.wording import listed, named, quoted
 
 
 def load_vectors(
-    path: TableSource, read: ReadOptions, layout: Layout, id_column: str | None = None
+    path: TableSource,
+    read: ReadOptions,
+    layout: Layout,
+    id_column: str | None = None,
+    carried: Sequence[str] = (),
 ) -> Dataset:
-    return vectors_of(open_table(path, read, layout), layout, id_column, read.missing)
+    return vectors_of(open_table(path, read, layout), layout, id_column, read.missing, carried)
 
 
 def vectors_of(
-    table: Table, layout: Layout, id_column: str | None = None, missing: str = "impute"
+    table: Table,
+    layout: Layout,
+    id_column: str | None = None,
+    missing: str = "impute",
+    carried: Sequence[str] = (),
 ) -> Dataset:
+    """The `carried` columns that the table has are kept as text."""
     identifier = None if id_column is None else find_column(table, "IdColumn", id_column)
     at = match_columns(table, layout, identifier)
     used = {at.get(feature.name) for feature in layout.features}
@@ -37,26 +47,20 @@ def vectors_of(
     if identifier is None:
         like_ids = (j for j in free if j != label and is_identifier_name(table, j))
         identifier = at.get(layout.origin.id_name or "", next(like_ids, None))
+    spare = [j for j in range(len(table.names)) if j not in used and j != label]
+    kept = {name: table.names.index(name) for name in carried if name in table.names}
     worded = [at.get(feature.name) for feature in layout.features if feature.levels]
-    worded += [at.get(name) for name, _ in layout.origin.groups if at.get(name) not in used]
-    table.as_text.update(j for j in (label, identifier, *worded) if j is not None)
-    data = _features(table, layout, at)
+    groups = [at[name] for name, _ in layout.origin.groups if at.get(name) in spare]
+    table.as_text.update(j for j in (label, identifier, *worded, *groups, *kept.values()) if j is not None)
+    data = replace(_features(table, layout, at), carried={name: table.text(j) for name, j in kept.items()})
     if identifier is not None:
         data = replace(data, ids=table.text(identifier))
         table.decisions["Identifier"] = table.names[identifier]
     if label is not None:
         data = _with_label(data, table, label, layout)
-    data = with_groups_like(
-        data,
-        table,
-        layout.origin.groups,
-        [j for j in range(len(table.names)) if j not in used and j != label],
-    )
-    if unused := [
-        table.names[j]
-        for j in free
-        if j not in (label, identifier) and table.names[j] not in data.group_names
-    ]:
+    data = with_groups_like(data, table, layout.origin.groups, spare)
+    heeded = {*kept, *data.group_names}
+    if unused := [table.names[j] for j in spare if j != identifier and table.names[j] not in heeded]:
         table.decisions["Not used"] = listed(unused)
     data = assemble.settle_missing(data, table, missing, keep_place=True)
     return assemble.finish(data, table)

@@ -14,7 +14,7 @@ from nvclass.data import Layout
 from nvclass.errors import InputError, SettingError
 from nvclass.io import grid, limits
 from nvclass.io.cells import is_number
-from nvclass.io.columns import Table, number_text
+from nvclass.io.columns import Table
 from nvclass.io.options import ReadOptions
 from nvclass.io.rows import Row
 from nvclass.io.text import InputFile
@@ -128,5 +128,5 @@ def _fill_merged(rows: list[list[Any]], merged: Merged) -> None:
 
 def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
-        return number_text(cell).replace(".", decimal)
+        return repr(cell).removesuffix(".0").replace(".", decimal)
     return str(cell).upper() if isinstance(cell, bool) else str(cell)

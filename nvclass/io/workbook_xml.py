@@ -7,11 +7,14 @@ import zipfile
 from nvclass.errors import InputError
 from nvclass.io import limits
 
-_XLSX_PLACE = re.compile(rb"""\sr=["']([A-Za-z]{0,7})([0-9]{1,12})["']""")
+# A cell that closes at once has a format but no value.
+_XLSX_PLACE = re.compile(rb"""r=(?<=\sr=)["']([A-Za-z]{1,7})([0-9]{1,12})["'][^<>]*+(?<!/)>""")
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)[\s/>][^<]*")
 _ODS_REPEAT = re.compile(rb"""-repeated=["']([0-9]{1,18})""")
 
 _ODS_SPAN = re.compile(rb"""number-(rows|columns)-spanned=["']([0-9]{1,9})""")
+
+_PIECE = 2**20
 
 Merged = list[tuple[tuple[int, int], tuple[int, int]]]  # The first and last (row, column) of each range.
 
@@ -38,11 +41,11 @@ def scan_archive(content: bytes, file: str) -> list[Merged]:
 
 def _xlsx_cells(xml: bytes) -> int:
     last_row, letters = 0, {b"A"}
-    for place in _XLSX_PLACE.finditer(xml):
-        # A cell that closes at once has a format but no value.
-        if place[1] and xml[xml.find(b">", place.end()) - 1] != ord("/"):
-            letters.add(place[1])
-            last_row = max(last_row, int(place[2]))
+    for start in range(0, len(xml), _PIECE):  # With an overlap, for a tag on the boundary.
+        if places := _XLSX_PLACE.findall(xml, start, start + _PIECE + 2**12):
+            columns, rows = zip(*places, strict=True)
+            letters.update(columns)
+            last_row = max(last_row, *map(int, set(rows)))
     widths = (sum(26**i * (letter % 32) for i, letter in enumerate(reversed(name))) for name in letters)
     return last_row * max(widths)
 

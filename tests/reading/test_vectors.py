@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from nvclass.errors import InputError
+from nvclass.io.options import ReadOptions
+from nvclass.io.vectors import load_vectors
 
 TRAIN = "ps,cx,type / 0.2,1.1,EQ / 0.9,0.3,EX"
 WITH_ID = "id,ps,cx,type / 1,0.2,1.1,EQ / 2,0.9,0.3,EX"
@@ -119,3 +121,9 @@ def test_numbers_name_columns_however_they_are_written(ask, load, header):
 def test_labels_are_renamed_as_in_training(ask, load):
     training = load("a,class / 1.5,quarry / 3,quake / 2,blast", relabel=("quarry > blast",))
     assert ask(training, "a,class / 1,quarry / 2,quake").labels.text() == ["blast", "quake"]
+
+
+def test_columns_may_be_carried_as_text(load, write):
+    path = write("ps,cx,window,other / 1,2,0.50,3", "new.csv")
+    data = load_vectors(path, ReadOptions(), load(TRAIN).layout, carried=["window", "absent"])
+    assert (data.carried, dict(data.source.decisions)["Not used"]) == ({"window": ["0.50"]}, "other")
