@@ -1,1 +1,1 @@
-"""Folds, the one cross-validation, and its statistics."""
+"""One supervised engine for classes and for numbers: folds, fits, the model, and plain results."""

@@ -5,6 +5,10 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.methods.contract import NEVER, Scores
 
+LEAST_ROWS = 3  # In each of two classes. With fewer, the scores stay as they are.
+MOST_STEPS = 50
+ODDS_OF_NINE = 2.2
+
 
 def _logs(probability: Array) -> Array:
     return np.log(probability.clip(1e-12))
@@ -14,25 +18,53 @@ def calibrated(parameters: Array, probability: Array) -> Array:
     return Scores.from_logits(parameters[0] * _logs(probability) + parameters[1:]).probability
 
 
-def fit_calibration(probability: Array, y: Array, weights: Array) -> Array:
-    """From scores that the models gave to rows they had not seen."""
-    from scipy.optimize import minimize
+def fit_calibration(probability: Array, y: Array, counts: Array, priors: Array) -> Array:
+    """From scores that models gave to rows they had not seen. `counts` are of all the training rows.
 
-    present, y, counts = np.unique(y, return_inverse=True, return_counts=True)
-    logs, weights = _logs(probability[:, present]), weights / weights.sum()
+    Rows weigh the same, and the priors come in afterwards by Bayes' rule. As weights they would let one
+    or two rows of a tiny class decide the slope.
+    """
+    present = np.flatnonzero(counts)
+    parameters = np.full(len(counts) + 1, NEVER)
+    parameters[0], parameters[1 + present] = 1, 0
+    if (np.bincount(y) >= LEAST_ROWS).sum() < 2:
+        return parameters
+    logs, own, sizes = _logs(probability[:, present]), y[:, None] == present, counts[present]
     # Platt's targets stop short of 1, so that a perfect record on few rows does not read as certainty.
-    doubt = 1 / (counts[y, None] + 2)
-    targets = np.where(y[:, None] == np.arange(len(present)), 1 - doubt, doubt / max(len(present) - 1, 1))
-
-    def loss(parameters: Array) -> tuple[float, Array]:
-        fitted = Scores.from_logits(parameters[0] * logs + parameters[1:]).probability
-        slope = weights[:, None] * (fitted - targets)
-        value = -float(weights @ (targets * np.log(fitted.clip(1e-300))).sum(axis=1))
-        return value, np.append((slope * logs).sum(), slope.sum(axis=0))
-
-    start = np.append(0.5, np.zeros(len(present)))
-    bounds = [(0, 100)] + [(None, None)] * len(present)
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    parameters = np.full(probability.shape[1] + 1, NEVER)
-    parameters[0], parameters[1 + present] = best[0], best[1:]
+    doubt, others = 1 / (counts[y, None] + 2), sizes / (sizes.sum() - counts[y, None])
+    targets = np.where(own, 1 - doubt, doubt * others)
+    slope, shifts, variance = _newton(logs, targets, np.append(0.0, np.log(sizes)))
+    # A slope from few rows is uncertain, and the confident calls are those where it came out too steep.
+    slope = slope / np.sqrt(1 + ODDS_OF_NINE**2 * variance / slope**2) if slope > 0 else 0.0
+    shifts = _newton(logs, targets, np.append(slope, np.log(sizes)), fixed_slope=True)[1]
+    parameters[0], parameters[1 + present] = slope, shifts + np.log(priors[present] / sizes)
     return parameters
+
+
+def _newton(
+    logs: Array, targets: Array, start: Array, fixed_slope: bool = False
+) -> tuple[float, Array, float]:
+    """The slope and shifts of least cross-entropy, and the slope's variance."""
+    logs = logs - logs.mean(axis=1, keepdims=True)
+
+    def evaluate(parameters: Array) -> tuple[float, Array]:
+        fitted = Scores.from_logits(parameters[0] * logs + parameters[1:]).probability
+        return -float((targets * np.log(fitted.clip(1e-300))).sum()), fitted
+
+    parameters, (loss, fitted) = start, evaluate(start)
+    hessian = np.empty((len(start), len(start)))
+    for _ in range(MOST_STEPS):
+        misses, centred = fitted - targets, logs - (fitted * logs).sum(axis=1, keepdims=True)
+        gradient = np.append(0 if fixed_slope else (misses * logs).sum(), misses.sum(axis=0))
+        hessian[0, 0] = (fitted * centred**2).sum() + 1e-9
+        hessian[0, 1:] = hessian[1:, 0] = 0 if fixed_slope else (fitted * centred).sum(axis=0)
+        # Adding one number to every shift changes nothing, so that direction is pinned.
+        hessian[1:, 1:] = np.diag(fitted.sum(axis=0) + 1e-9) - fitted.T @ fitted + 1
+        inverse = np.linalg.inv(hessian)
+        step = inverse @ gradient
+        if step @ gradient < 1e-9:
+            break
+        while (trial := evaluate(parameters - step))[0] > loss and np.abs(step).max() > 1e-12:
+            step /= 2
+        parameters, (loss, fitted) = parameters - step, trial
+    return float(parameters[0]), parameters[1:], float(inverse[0, 0])

@@ -1,5 +1,6 @@
-"""Error rates with their intervals, the AUC, and the paired test."""
+"""Shares and the AUC, with 95% intervals that allow for groups and for refitting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,9 @@ from nvclass.data import Array
 from nvclass.prepare.partition import class_counts
 
 Z = 1.959963984540054
+# Held-out errors share their training rows, and the error of the model that is kept varies about their
+# mean. In simulations (benchmarks/honesty.py), half as many independent rows would tell as much.
+REFITTED = 0.5
 
 
 @dataclass(frozen=True)
@@ -17,66 +21,70 @@ class Share:
     high: float
 
 
-def share(hits: Array, among: Array, groups: Array | None) -> Share:
-    """The share of hits among some predictions, both (repeats, rows), with Wilson's 95% interval.
-
-    Repeats add no evidence, and rows of one group add less the more they agree (the design effect).
-    """
-    hits, among = (hits & among).mean(axis=0), np.broadcast_to(among, hits.shape).mean(axis=0)
-    size = float(among.sum())
-    if not size:
+def wilson(share: float, size: float) -> Share:
+    if not size > 0:
         return Share(np.nan, np.nan, np.nan)
-    p = min(float(hits.sum()) / size, 1.0)
-    if groups is not None:
-        found, sizes = np.bincount(groups, hits), np.bincount(groups, among)
-        count = np.count_nonzero(sizes)
-        least = size**2 / (sizes @ sizes)  # If every group's rows stand or fall together.
-        variance = np.sum((found - p * sizes) ** 2) / size**2 * count / max(count - 1, 1)
-        effective = float(np.clip(p * (1 - p) / max(variance, 1e-300), least, size))
-        size = float(least) if p in (0, 1) or count < 2 else effective
-    middle, scale = p + Z**2 / (2 * size), 1 + Z**2 / size
-    half = Z * np.sqrt(p * (1 - p) / size + Z**2 / (4 * size**2))
+    middle, scale = share + Z**2 / (2 * size), 1 + Z**2 / size
+    half = Z * np.sqrt(share * (1 - share) / size + Z**2 / (4 * size**2))
     low, high = (middle - half) / scale, (middle + half) / scale
-    return Share(p, float(low) if p > 0 else 0.0, float(high) if p < 1 else 1.0)
+    return Share(share, float(low) if share > 0 else 0.0, float(high) if share < 1 else 1.0)
 
 
-@dataclass(frozen=True)
-class Summary:
-    rows: int
-    errors: float  # The mean over repeats.
-    rate: Share
-    confusion: Array  # (true, called), summed over repeats.
-    recall: list[Share]
-    precision: list[Share]
-    baseline: float
-    balanced_error: float
+def effective_size(hits: Array, among: Array, groupings: Sequence[Array], refitted: bool) -> float:
+    """How many independent rows would tell as much of the share of `hits`, both given as a weight a row.
+
+    Rows of one group tell less the more they agree (the design effect). Few groups show that badly, so
+    the estimate is discounted by Student's t (Korn and Graubard 1998).
+    """
+    total = size = float(among.sum())
+    share = float(hits.sum()) / total if total else 0
+    for groups in groupings if total else ():
+        found, sizes = np.bincount(groups, hits), np.bincount(groups, among)
+        count, least = np.count_nonzero(sizes), total**2 / (sizes @ sizes)  # If a group's rows all agree.
+        estimate = 0.0
+        if count > 1 and 0 < share < 1:
+            variance = np.sum((found - share * sizes) ** 2) / total**2 * count / (count - 1)
+            estimate = share * (1 - share) / max(variance, 1e-300) * (Z / _student(max(least - 1, 1))) ** 2
+        size = min(size, max(estimate, least))
+    return size * REFITTED if refitted else size
 
 
-def summarise(y: Array, calls: Array, classes: int, groups: Array | None = None) -> Summary:
-    """`calls` is (repeats, rows)."""
-    right = calls == y
-    confusion = np.bincount((y * classes + calls).ravel(), minlength=classes**2).reshape(classes, classes)
-    recall = [share(right, y == label, groups) for label in range(classes)]
-    errors = float((~right).sum() / len(calls))
-    return Summary(
-        len(y),
-        int(errors) if errors.is_integer() else errors,
-        share(~right, np.ones(len(y), bool), groups),
-        confusion,
-        recall,
-        [share(right, calls == label, groups) for label in range(classes)],
-        1 - np.bincount(y).max() / len(y),
-        1 - float(np.nanmean([one.value for one in recall])),
-    )
+def _student(freedom: float) -> float:
+    """The 97.5% point, by Fisher's expansion."""
+    return Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
 
 
-def log_odds(probability: Array, label: int, lean: Array | None = None) -> Array:
-    """Of one class against the rest, after dividing out the class shares that each model leans to.
+def share(hits: Array, among: Array, groupings: Sequence[Array] = (), refitted: bool = False) -> Share:
+    """The share of hits among some predictions, both (repeats, rows). Repeats add no evidence."""
+    hits, among = (hits & among).mean(axis=0), np.broadcast_to(among, hits.shape).mean(axis=0)
+    value = min(float(hits.sum() / (among.sum() or 1)), 1.0)
+    return wilson(value, effective_size(hits, among, groupings, refitted))
+
+
+def weighted_mean(shares: Sequence[Share], weights: Array) -> Share:
+    """Of independent shares, with the interval recovered from theirs (Zou and Donner 2008)."""
+    value, low, high = np.array([[one.value, one.low, one.high] for one in shares]).T
+    known = ~np.isnan(value)
+    weights = weights[known] / weights[known].sum()
+    mean = float(weights @ value[known])
+    below, above = (float(np.linalg.norm(weights * (end - value)[known])) for end in (low, high))
+    return Share(mean, max(mean - below, 0.0), min(mean + above, 1.0))
+
+
+def allowing_for_artefact(error: Share, baseline: float) -> Share:
+    """Holding out can make a model look worse than guessing, so such an error's lower end starts there."""
+    if error.value <= baseline:
+        return error
+    return Share(error.value, max(baseline - (error.value - error.low), 0.0), error.high)
+
+
+def log_odds(probability: Array, label: int, shares: Array | None = None) -> Array:
+    """Of one class against the rest, after dividing out the class shares that each row's model expects.
 
     Holding a row out makes its class rarer in training, which lowers its score and so the pooled AUC.
     """
-    if lean is not None:
-        probability = probability * (lean.mean(axis=0) / np.maximum(lean, 1e-12))
+    if shares is not None:
+        probability = probability * (shares.mean(axis=0) / np.maximum(shares, 1e-12))
     rest = probability @ (np.arange(probability.shape[1]) != label)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.nan_to_num((np.log(probability[:, label]) - np.log(rest)).round(6), posinf=1e3, neginf=-1e3)
@@ -89,45 +97,15 @@ def roc(scores: Array, positive: Array) -> tuple[Array, Array]:
     return rates[:, 0], rates[:, 1]
 
 
-def auc(y: Array, probability: Array, lean: Array | None = None) -> float:
-    """The mean over classes of the area under each one's ROC curve against the rest."""
-    labels = [label for label in np.unique(y).tolist() if label < probability.shape[1] and (y != label).any()]
-    curves = [roc(log_odds(probability, label, lean), y == label) for label in labels]
-    return float(np.mean([np.trapezoid(true, false) for false, true in curves])) if curves else np.nan
+def area(scores: Array, positive: Array) -> float:
+    false, true = roc(scores, positive)
+    return float(np.trapezoid(true, false))
 
 
-def paired_p(wrong: Array, best_wrong: Array, groups: Array | None) -> float:
-    """The exact two-sided sign test (McNemar's) on the rows or groups where two candidates differ."""
-    from scipy.special import bdtr
-
-    difference = wrong.sum(axis=0) - best_wrong.sum(axis=0)
-    if groups is not None:
-        difference = np.bincount(groups, difference)
-    worse, better = int((difference > 0).sum()), int((difference < 0).sum())
-    return min(1.0, 2 * float(bdtr(min(worse, better), worse + better, 0.5))) if worse + better else 1.0
-
-
-@dataclass(frozen=True)
-class GroupCalls:
-    """One call for each group that has a single label: the class with the highest mean probability."""
-
-    groups: Array
-    sizes: Array
-    true: Array
-    probability: Array
-
-    @property
-    def call(self) -> Array:
-        return self.probability.argmax(axis=1)
-
-    @property
-    def errors(self) -> int:
-        return int((self.call != self.true).sum())
-
-
-def group_calls(y: Array, probability: Array, groups: Array) -> GroupCalls:
-    counts = class_counts(groups, y, probability.shape[1])
-    pure = np.flatnonzero((counts > 0).sum(axis=1) == 1)
-    sums = np.column_stack([np.bincount(groups, column) for column in probability.T])
-    sizes = counts[pure].sum(axis=1)
-    return GroupCalls(pure, sizes, counts[pure].argmax(axis=1), sums[pure] / sizes[:, None])
+def area_interval(areas: Array, positives: Array, negatives: Array) -> tuple[Array, Array]:
+    """Newcombe's (2006) score interval with Hanley and McNeil's variance, for these effective sizes."""
+    grid = np.linspace(0, 1, 1001)[:, None]
+    mean = np.maximum((positives + negatives) / 2 - 1, 0)
+    variance = grid * (1 - grid) * (1 + mean * ((1 - grid) / (2 - grid) + grid / (1 + grid)))
+    inside = np.abs(grid - areas) <= Z * np.sqrt(variance / (positives * negatives)) + 1e-3
+    return grid[inside.argmax(axis=0), 0], grid[-1 - inside[::-1].argmax(axis=0), 0]

@@ -1,40 +1,67 @@
-"""Training the one classifier that is kept."""
+"""Training the one model that is kept."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.engine.classifier import Classifier
+from nvclass.engine.crossval import run_folds
+from nvclass.engine.model import Model
+from nvclass.engine.split import Split
 from nvclass.engine.study import Study
-from nvclass.engine.trials import Split, Trial, run_trials
+from nvclass.engine.trials import Trial
 from nvclass.execution.executor import Executor
+from nvclass.methods.contract import Problem
 from nvclass.methods.recipe import Recipe
+from nvclass.prepare.selection import class_means
 
 
 @dataclass(frozen=True)
 class Trained:
-    classifier: Classifier
+    model: Model
     recipe: Recipe
     rows: Array  # Indices of the training rows.
     winner: int
     trials: list[Trial]
 
 
-def train(study: Study, executor: Executor, mask: Array | None = None) -> Trained:
+@dataclass(frozen=True)
+class _OneSplit:
+    study: Study
+    mask: Array
+
+    def __len__(self) -> int:
+        return 1
+
+    def maker(self) -> Callable[[int], Split]:
+        return lambda _: Split(self.study, self.mask, np.arange(0))
+
+
+def fit(study: Study, executor: Executor, mask: Array | None = None) -> Trained:
     """Among alternatives, the winner is chosen just as it is inside each fold of a cross-validation."""
     mask = np.ones(len(study.y), bool) if mask is None else mask
-    blocks = study.blocks(len(study.recipes), executor.workers)
-    trials = [trial for block in executor.map(_train, (study, mask), blocks, "Training") for trial in block]
+    trials = run_folds(study, _OneSplit(study, mask), _completed, executor, "Training")
     winner = min(range(len(trials)), key=lambda candidate: trials[candidate].inner_loss)
     if failure := trials[winner].failure:
         raise failure
-    classifier = trials[winner].classifier
-    assert classifier
-    return Trained(classifier, study.recipes[winner], np.flatnonzero(mask), winner, trials)
+    model = trials[winner].model
+    assert model
+    return Trained(model, study.recipes[winner], np.flatnonzero(mask), winner, trials)
 
 
-def _train(shared: tuple[Study, Array], candidates: range) -> list[Trial]:
-    study, mask = shared
-    split = Split(study, mask, np.arange(0))
-    return run_trials([(split, study.recipes[candidate]) for candidate in candidates])
+def _completed(trial: Trial, split: Split, candidate: int) -> Trial:
+    if trial.model is None:
+        return trial
+    centres = input_centres(split.prepared(split.study.recipes[candidate])[2])
+    model = replace(trial.model, rows=int(split.train.sum()), ranges=split.ranges, centres=centres)
+    return replace(trial, model=model)
+
+
+def input_centres(problem: Problem) -> Array:
+    """The mean inputs of each class, or of all rows for a response."""
+    x, y = (problem.x, problem.y) if problem.train.all() else problem.training
+    if (gaps := np.isnan(x)).any():
+        x = np.where(gaps, np.nansum(x, axis=0) / np.maximum((~gaps).sum(axis=0), 1), x)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return class_means(x, y, problem.classes) if problem.classes else x.mean(axis=0, keepdims=True)

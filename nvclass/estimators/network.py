@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nvclass.data import Array, Feature
 from nvclass.engine.study import Study
-from nvclass.engine.training import train
+from nvclass.engine.target import Classes
+from nvclass.engine.training import fit
 from nvclass.estimators.common import NUMBERS, ImputingEstimator, as_seed
 from nvclass.execution.executor import Executor
 from nvclass.methods.contract import Scores
@@ -35,12 +36,12 @@ class VotingNetworkClassifier(ClassifierMixin, ImputingEstimator):
         hidden: Sequence[int] | int | None = None,
         *,
         loops: int = Options.loops,
-        eta: float = Options.eta,
+        eta: float = 0.05,
         momentum: float = Options.momentum,
-        decay: float = Options.decay,
+        decay: float = 0.0,
         loss: str = Options.loss,
-        max_cycles: int = Options.max_cycles,
-        tolerance: float = Options.tolerance,
+        max_cycles: int = 200,
+        tolerance: float = 0.001,
         init: str = Options.init,
         widrow: bool = Options.widrow,
         shuffle: bool = Options.shuffle,
@@ -76,8 +77,8 @@ class VotingNetworkClassifier(ClassifierMixin, ImputingEstimator):
         if isinstance(recipe.priors, tuple) and len(recipe.priors) != len(self.classes_):
             raise ValueError(f"priors needs a share for each of the {len(self.classes_)} classes.")
         features = tuple(Feature(f"x{column}") for column in range(x.shape[1]))
-        study = Study(x, features, codes, len(self.classes_), None, [recipe], seed=as_seed(seed))
-        self.classifier_ = train(study, Executor()).classifier
+        study = Study(x, features, Classes(codes, len(self.classes_)), [recipe], seed=as_seed(seed))
+        self.classifier_ = fit(study, Executor()).model
         return self
 
     def predict(self, X: Any) -> Array:
@@ -93,4 +94,4 @@ class VotingNetworkClassifier(ClassifierMixin, ImputingEstimator):
 
     def _scores(self, X: Any) -> Scores:
         check_is_fitted(self)
-        return self.classifier_.classify(validate_data(self, X, reset=False, **NUMBERS))
+        return self.classifier_.answer(validate_data(self, X, reset=False, **NUMBERS))

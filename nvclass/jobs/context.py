@@ -73,7 +73,7 @@ class Context:
     def miscounts(self, name: str, features: int, rows: int | None = None) -> list[InputError]:
         counts = {
             "NDATA": (self.run.features, features, "features"),
-            "NPATTERN": (self.run.patterns, rows, "patterns"),
+            "NPATTERN": (self.run.patterns, rows, "rows"),
         }
         return [
             SettingError(
@@ -83,11 +83,17 @@ class Context:
             if given not in (None, found)
         ]
 
-    def test_vectors(self, layout: Layout) -> Dataset | None:
+    @property
+    def reports(self) -> bool:
+        """Whether anything but the JSON will show the result."""
+        return bool(self.outputs.keys() & {"ReportFName", "PlotFolder"})
+
+    def test_vectors(self, training: Dataset | Layout) -> Dataset | None:
         from nvclass.io.vectors import load_vectors
 
         if self.run.test_file is None:
             return None
+        layout = training if isinstance(training, Layout) else training.layout
         # With a pattern file, IdColumn is in the layout already, and the vectors need not have it.
         id_column = self.settings.value("IdColumn") if self.run.type == "1_1" else None
         return load_vectors(self.run.test_file, self.options(ReadOptions), layout, id_column)

@@ -15,7 +15,7 @@ UNUSED: Any = object()  # In `effective`: a key that this run turned out not to 
 @dataclass(frozen=True)
 class Outcome:
     title: str
-    conclusion: Sequence[Block]  # Opens the report, and is the summary on the terminal.
+    conclusion: Sequence[Block] | Callable[[], Sequence[Block]]  # Also the summary on the terminal.
     sections: Sequence[Section] | Callable[[], Sequence[Section]] = ()  # A callable waits for a report.
     fields: Callable[[], dict[str, Any]] = dict  # For the JSON; NumPy values and NaN are converted.
     columns: Columns | None = None  # For ResultFile. NaN and None become empty cells.
@@ -23,7 +23,13 @@ class Outcome:
     notes: Sequence[str] = ()
     sources: Sequence[Source] = ()  # The runner reports how each was read, and its hash.
     effective: Mapping[str, Any] = field(default_factory=dict)  # Keys whose value came from the data.
-    closing: Sequence[Section] = ()  # After the settings and hashes: the methods paragraph.
+    closing: Sequence[Section] | Callable[[], Sequence[Section]] = ()  # Last: the methods paragraph.
+
+    def whole_conclusion(self) -> Sequence[Block]:
+        return self.conclusion() if callable(self.conclusion) else self.conclusion
+
+    def closing_sections(self) -> Sequence[Section]:
+        return self.closing() if callable(self.closing) else self.closing
 
     def all_sections(self) -> Sequence[Section]:
         return self.sections() if callable(self.sections) else self.sections
@@ -37,7 +43,7 @@ class Outcome:
 
         return replace(
             self,
-            conclusion=[*self.conclusion, *new.conclusion],
+            conclusion=lambda: [*self.whole_conclusion(), *new.whole_conclusion()],
             sections=lambda: [*new.all_sections(), *self.all_sections()],
             fields=fields,
             columns=new.columns,

@@ -50,9 +50,10 @@ class Finished:
     @cached_property
     def document(self) -> Document:
         outcome = self.outcome
-        sections = [*outcome.all_sections(), *_record(self.context, outcome), *outcome.closing]
-        notes = [note for note in self.notes if note not in outcome.conclusion]
-        return Document(outcome.title, outcome.conclusion, notes, sections)
+        sections = [*outcome.all_sections(), *_record(self.context, outcome), *outcome.closing_sections()]
+        conclusion = outcome.whole_conclusion()
+        notes = [note for note in self.notes if note not in conclusion]
+        return Document(self.context.run.title or outcome.title, conclusion, notes, sections)
 
     @cached_property
     def json(self) -> dict[str, Any]:

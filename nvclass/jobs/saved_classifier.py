@@ -1,66 +1,72 @@
-"""A classifier into its model file, and back out onto new vectors."""
+"""A classifier's decisions into its model file, and its calls for new rows."""
+
+from dataclasses import asdict, replace
 
 import numpy as np
 
 from nvclass.data import Dataset
-from nvclass.engine.classifier import Classifier
+from nvclass.engine.accuracy import Accuracy
+from nvclass.engine.calls import Calls, Rule
+from nvclass.engine.folds import Folds
+from nvclass.engine.study import Study
+from nvclass.engine.target import Classes
 from nvclass.engine.training import Trained
+from nvclass.explain.boundary import distances
 from nvclass.io.model import SavedModel
+from nvclass.jobs import saved_model
 from nvclass.jobs.outcome import Outcome
-from nvclass.keys import show
-from nvclass.methods import load_method
-from nvclass.report.classification.answers import Answers
-from nvclass.report.classification.model import distances
-from nvclass.report.classification.vectors import VectorsView
-from nvclass.report.document import Facts, Section
+from nvclass.report.classification.calls import call_columns
+from nvclass.report.classification.new_rows import NewRowsView, model_section, track_record
 from nvclass.report.records import described
-from nvclass.seismic.columns import provenance
 
 
-def as_model(trained: Trained, data: Dataset, min_confidence: float) -> SavedModel:
-    recipe = trained.recipe
-    used = {key.name: value for key, value in recipe.used()}
-    header = {
-        "method": recipe.method,
-        "min_confidence": min_confidence,
-        "settings": {name: show(value) for name, value in used.items() if value is not None},
-        "training_rows": len(trained.rows),
-        "training_sha256": data.source.sha256,
-    } | provenance(data)
-    return SavedModel("classifier", data.layout, header, trained.classifier.arrays())
+def rule_of(study: Study) -> Rule:
+    assert isinstance(study.target, Classes)
+    chosen = study.decisions
+    return Rule(
+        chosen.calibrated, chosen.min_confidence, study.positive, chosen.sensitivity, study.target.priors
+    )
 
 
-def answer(
-    classifier: Classifier,
-    classes: tuple[str, ...],
-    data: Dataset,
-    min_confidence: float,
-    row: int | None = None,
-) -> Answers:
+def as_model(
+    study: Study, trained: Trained, data: Dataset, measured: tuple[Accuracy, Folds] | None = None
+) -> SavedModel:
+    rule = replace(rule_of(study), priors=trained.recipe.priors)
+    header = {name: value for name, value in asdict(rule).items() if name != "calibrated"}
+    if measured:
+        header["validation"] = track_record(*measured)
+    return saved_model.as_saved(trained, data, study.training.explain, **header)
+
+
+def calls_for(saved: SavedModel, data: Dataset, row: int | None = None) -> Calls:
+    """For every row of a table, or for the one that was held out of it."""
+    header, model = saved.header, saved_model.restore(saved)
     rows = np.arange(len(data.x)) if row is None else np.array([row])
-    scores = classifier.classify(data.x if row is None else data.x[rows])
-    if scores.probability.shape != (len(rows), len(classes)):
-        raise ValueError("the scores do not match the classes")
-    calibrated = classifier.calibration is not None
-    return Answers(data, rows, classes, scores, calibrated, min_confidence, distances(classifier, scores))
+    scores = saved_model.answer(saved, model, data.x if row is None else data.x[rows])
+    if (distance := distances(model, scores)) is not None:
+        scores.extras["distance"] = distance
+    priors = header.get("priors", "data")
+    rule = Rule(
+        model.calibration is not None,
+        float(header["min_confidence"]),
+        header.get("positive"),
+        header.get("sensitivity"),
+        priors if isinstance(priors, str) else tuple(priors),
+    )
+    shared = saved_model.shared_rows(saved, data) if data.labels and row is None else None
+    return Calls(data, rows, saved.layout.classes, [scores], rule, unscored=shared)
 
 
 def apply(saved: SavedModel, data: Dataset) -> Outcome:
-    header, classes = saved.header, saved.layout.classes
-    classifier = Classifier.from_arrays(header["method"], len(classes), saved.arrays)
-    answers = answer(classifier, classes, data, float(header["min_confidence"]))
-    view = VectorsView(answers)
-    made = [("Training rows", header["training_rows"]), ("Training SHA-256", header["training_sha256"])]
-    facts = Facts([(str(name), str(value)) for name, value in [*made, *header["settings"].items()]])
+    calls, examples = calls_for(saved, data), saved_model.examples(saved)
+    view = NewRowsView(calls, examples)
+    remembered = {"model_validation": saved.header["validation"]} if "validation" in saved.header else {}
     return Outcome(
         f"Classification of {data.source.name}",
-        view.conclusion(),
-        lambda: [
-            *view.sections(),
-            Section("The model", [f"The model is {load_method(classifier.method).title}.", facts]),
-        ],
-        lambda: {"data": described(data, classes)} | view.json(),
-        answers.columns(),
+        lambda: view.conclusion(saved.header.get("validation")),
+        lambda: [*view.sections(), model_section(saved.header)],
+        lambda: {"data": described(data, calls.classes)} | remembered | view.json(),
+        call_columns(calls, examples),
         notes=view.notes(),
-        effective={"MinConfidence": answers.min_confidence},
+        effective={"MinConfidence": calls.rule.min_confidence, "Explain": bool(saved.header.get("explain"))},
     )

@@ -18,9 +18,15 @@ METHODS = (
     "hierarchy",
     "pls",
     "auto",
+    "polynomial",
 )
 
 
 @cache
 def load_method(name: str) -> "Method":
     return import_module(f"nvclass.methods.{name}").METHOD
+
+
+def methods_for(classes: bool) -> list[str]:
+    """Those that can classify, or else those that can predict a response."""
+    return [name for name in METHODS if (load_method(name).score if classes else load_method(name).predict)]

@@ -31,6 +31,7 @@ class Problem:
     names: tuple[str, ...] = ()  # Of the inputs, for notes.
     groups: Array | None = None  # A method's own inner folds must keep these whole.
     numeric: Array | None = None  # (inputs,) False for a category's 0/1 column. None: all are numbers.
+    source: Array | None = None  # (inputs,) the table's column that each comes from. None: one each.
 
     @property
     def options(self) -> Any:
@@ -70,6 +71,8 @@ class Fitted:
     arrays: Arrays  # All that `score` or `predict` needs; saved in the model file. Numbers only.
     trace: Arrays = field(default_factory=dict)  # Small facts about training, kept from every fold.
     notes: tuple[str, ...] = ()  # Cautions for the user; equal ones from different folds are merged.
+    alarms: tuple[str, ...] = ()  # Cautions so grave that they stand in the conclusion.
+    analysis: Any = None  # Textbook statistics of a fit to all rows, for the report. Never saved.
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,7 @@ class Outline:
     table: str  # Its name, for messages.
     fits: int = 1
     permutations: int = 0
+    levels: tuple[int, ...] = ()  # How many each categorical feature has.
 
 
 class Updater(Protocol):
@@ -156,6 +160,7 @@ class Method:
     scaled: bool = True  # False: Scaling does not apply, and inputs keep the file's units.
     keeps_gaps: bool = False  # True: missing cells reach the method as NaN.
     batch: int = 1  # Fits that train faster together than apart.
+    model_bytes: Callable[[Recipe, Shape], float] = lambda recipe, shape: 0  # If one can be very large.
     shows_model: bool = False  # True: cross-validation also reports the model fitted on all rows.
     is_linear: Callable[[Recipe], bool] = lambda recipe: False  # Its arrays are those of `linear`.
 

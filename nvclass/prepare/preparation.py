@@ -27,7 +27,7 @@ class Preparation:
     chosen: Array
     centre: Array
     spread: Array
-    reach: Array  # 0 for a column that was constant in training, so that it can have no effect.
+    bound: Array  # 0 for a column that was constant in training, so that it can have no effect.
     path: Array  # The selection's statistics, a row for each chosen column.
     transform: Transform | None = None
     spectral: str = "none"
@@ -48,7 +48,17 @@ class Preparation:
                 encoded = encoded[:, self.chosen]
             encoded -= self.centre
             encoded /= self.spread
-        return np.maximum(np.minimum(encoded, self.reach, out=encoded), -self.reach, out=encoded)
+        return np.maximum(np.minimum(encoded, self.bound, out=encoded), -self.bound, out=encoded)
+
+    def roles(self, features: int) -> tuple[Array, Array, Array]:
+        """Masks of the table's columns: those in use, those of numbers, and those that need a logarithm."""
+        used, numeric, logged = np.zeros((3, features), bool)
+        used[self.source[self.chosen[self.bound > 0]]] = numeric[self.source[self.level < 0]] = True
+        if self.spectral != "none":
+            used |= numeric
+        elif self.transform:
+            logged[self.source[self.transform.columns[self.transform.positive]]] = True
+        return used, numeric, logged
 
     def names(self, features: Sequence[Feature]) -> tuple[str, ...]:
         names = self.encoded_names(features)
@@ -59,13 +69,14 @@ class Preparation:
 
     def arrays(self) -> Arrays:
         own = {name: value for name, value in vars(self).items() if name != "transform"}
+        own["reach"] = own.pop("bound")  # Its name in model files.
         own["spectral"] = STEPS.index(self.spectral)
-        bent = vars(self.transform) if self.transform else {}
-        return own | prefixed("transform_", bent)
+        transformed = vars(self.transform) if self.transform else {}
+        return own | prefixed("transform_", transformed)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Preparation":
-        transform = None
+        arrays, transform = arrays | {"bound": arrays["reach"]}, None
         if "transform_power" in arrays:
             transform = Transform(*(arrays[f"transform_{field.name}"] for field in fields(Transform)))
         return cls(
@@ -136,9 +147,9 @@ def fit_preparation(
     varies = varying(low, high)
     scaled = numeric & varies & (spread > 0)
     centre, spread = np.where(scaled, centre, np.where(varies, 0, low)), np.where(scaled, spread, 1)
-    reach = varies * (FARTHEST if options.scaling else LARGEST)
+    bound = varies * (FARTHEST if options.scaling else LARGEST)
     return Preparation(
-        source, level, fill, chosen, centre, spread, reach, path, transform, options.spectral, keeps_gaps
+        source, level, fill, chosen, centre, spread, bound, path, transform, options.spectral, keeps_gaps
     )
 
 

@@ -1,4 +1,4 @@
-"""Choosing features by how well they separate the classes."""
+"""Choosing features by how well they separate the classes, or follow the response."""
 
 import numpy as np
 
@@ -25,11 +25,12 @@ def class_correlations(x: Array, y: Array, classes: int) -> Array:
 
 
 def select(x: Array, y: Array, options: PrepareOptions) -> tuple[Array, Array]:
-    """The chosen columns, best first, and a row of statistics for each."""
-    y = np.unique(y, return_inverse=True)[1]
+    """The chosen columns, best first, and a row of statistics for each. A float `y` is a response."""
+    response = y.dtype.kind == "f"
+    y = standardise(y[:, None]) if response else np.unique(y, return_inverse=True)[1]
     if options.select == "forward":
         return _forward(standardise(x), y, options.max_features)
-    r = class_correlations(x, y, y.max() + 1)
+    r = standardise(x).T @ y / len(y) if response else class_correlations(x, y, y.max() + 1)
     strength = np.abs(r).max(axis=1)
     order = np.argsort(-strength.round(12), kind="stable")
     count = max(1, int((strength >= least_correlation(options)).sum()))
@@ -61,10 +62,12 @@ def _forward(x: Array, y: Array, most: int | None) -> tuple[Array, Array]:
     """Statistics: Wilks' lambda, squared Mahalanobis distance (two classes), F to enter, and its p."""
     from scipy.special import fdtrc
 
-    rows, counts = len(y), np.bincount(y)
-    classes = len(counts)
+    # A response takes one degree of freedom, as two classes do. F is then its partial correlation's.
+    rows, counts = len(y), np.bincount(y) if y.ndim == 1 else None
+    classes = 2 if counts is None else len(counts)
+    explained = y @ (y.T @ x) / rows if counts is None else class_means(x, y, classes)[y]
     steps = max(1, min(most or x.shape[1], x.shape[1], rows - classes - 1))
-    within, total = _Remainder(x - class_means(x, y, classes)[y], steps), _Remainder(x, steps)
+    within, total = _Remainder(x - explained, steps), _Remainder(x, steps)
     chosen: list[int] = []
     path, wilks = [], 1.0
     for step in range(steps):
@@ -77,7 +80,11 @@ def _forward(x: Array, y: Array, most: int | None) -> tuple[Array, Array]:
         if chosen and (not usable[best] or (most is None and p > P_ENTER)):
             break
         wilks = max(wilks * ratio, 1e-300)
-        distance = (1 / wilks - 1) * (rows * (rows - 2) / counts.prod()) if classes == 2 else np.nan
+        distance = (
+            (1 / wilks - 1) * (rows * (rows - 2) / counts.prod())
+            if counts is not None and classes == 2
+            else np.nan
+        )
         chosen.append(best)
         path.append((wilks, distance, f, p))
         if within.left[best] <= _USED_UP * rows:  # It separates the classes perfectly.

@@ -35,8 +35,8 @@ class Transform:
 
 def _raise(signs: Array, logs: Array, power: Array) -> Array:
     power = np.where(signs > 0, power, 2 - power)
-    bent = np.expm1(np.minimum(power * logs, 200)) / np.where(power == 0, 1, power)
-    return signs * np.where(power == 0, logs, bent)
+    raised = np.expm1(np.minimum(power * logs, 200)) / np.where(power == 0, 1, power)
+    return signs * np.where(power == 0, logs, raised)
 
 
 def fit_transform(kind: str, x: Array, numeric: Array) -> Transform:

@@ -53,6 +53,8 @@ class Settings:
         for field, key in keys.items():
             if values := self.values.get((group, key.name), defaults.get(field)):
                 given[field] = values
+        if "scheme" in keys and "TimeColumn" in self.entries:
+            given.setdefault("scheme", ("forward",))
         if "folds" in given and "scheme" in keys:
             given.setdefault("scheme", ("kfold",))
         found = []

@@ -5,26 +5,32 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from nvclass.clustering.options import ClusterOptions
-from nvclass.engine.options import ApplyOptions, CheckOptions, DecisionOptions, FoldOptions
+from nvclass.engine.options import (
+    ApplyOptions,
+    CheckOptions,
+    DecisionOptions,
+    FoldOptions,
+    IntervalOptions,
+    TrainingOptions,
+)
 from nvclass.errors import InputError
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.options import ReadOptions
 from nvclass.keys import Key, keys_of, show
 from nvclass.methods import METHODS, load_method
 from nvclass.methods.recipe import Recipe
-from nvclass.regression.options import RegressOptions
 from nvclass.seismic.options import ArchiveOptions, FeatureOptions
 from nvclass.settings.options import RunOptions
 
 _TABLE = (RunOptions, ReadOptions, ColumnOptions)
 GROUPS: dict[str, tuple[type, ...]] = {
     "1_1": (RunOptions, ReadOptions, ApplyOptions, ArchiveOptions),
-    "1_2": (*_TABLE, Recipe, DecisionOptions),
-    "2_1": (*_TABLE, Recipe, DecisionOptions, FoldOptions),
-    "2_2": (*_TABLE, Recipe, DecisionOptions, FoldOptions, CheckOptions),
+    "1_2": (*_TABLE, Recipe, TrainingOptions, DecisionOptions),
+    "2_1": (*_TABLE, Recipe, TrainingOptions, DecisionOptions, FoldOptions),
+    "2_2": (*_TABLE, Recipe, TrainingOptions, DecisionOptions, FoldOptions, CheckOptions),
     "screen": _TABLE,
     "cluster": (*_TABLE, ClusterOptions),
-    "regress": (*_TABLE, RegressOptions, FoldOptions),
+    "regress": (*_TABLE, Recipe, TrainingOptions, IntervalOptions, FoldOptions, CheckOptions),
     "features": (RunOptions, ReadOptions, FeatureOptions, ArchiveOptions),
 }
 NEEDS = {
@@ -38,18 +44,19 @@ TOPICS: dict[type, str] = {
     ColumnOptions: "Column roles",
     Recipe: "Preparation and method (these and the methods' keys take alternatives: Eta=0.1|0.7)",
     FoldOptions: "Folds",
-    CheckOptions: "Further checks for TYPE=2_2",
-    DecisionOptions: "Choices and decisions",
+    CheckOptions: "Further checks, for TYPE=2_2 and regress",
+    TrainingOptions: "Training",
+    DecisionOptions: "Decisions",
     ApplyOptions: "Applying a saved model",
     ClusterOptions: "Clustering",
-    RegressOptions: "Regression",
+    IntervalOptions: "Predicting a number",
     FeatureOptions: "Waveform features",
     ArchiveOptions: "Waveform archives",
 }
 
 
 def default_method(job: str | None) -> str:
-    return Recipe.method
+    return "polynomial" if job == "regress" else Recipe.method
 
 
 def _topics() -> Iterator[tuple[type, str]]:

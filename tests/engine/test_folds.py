@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from nvclass.data import Feature
 from nvclass.engine.folds import make_folds
 from nvclass.engine.options import FoldOptions
+from nvclass.engine.split import Split
 from nvclass.engine.study import Study
-from nvclass.engine.trials import Split
+from nvclass.engine.target import Classes
 from nvclass.methods.recipe import Recipe
 
 LABELS = st.lists(st.integers(0, 3), min_size=12, max_size=40).map(np.array)
@@ -16,7 +17,7 @@ LABELS = st.lists(st.integers(0, 3), min_size=12, max_size=40).map(np.array)
 @given(LABELS, st.sampled_from(["loo", "rebalanced", "kfold"]), st.booleans())
 def test_each_repeat_tests_every_row_once_and_splits_no_group(y, scheme, grouped):
     groups = np.arange(len(y)) // 3 if grouped else None
-    folds = make_folds(FoldOptions(scheme, 4, 2), y, groups, len(y), 0)
+    folds = make_folds(FoldOptions(scheme, 4, 2), y, [groups] if grouped else [], len(y), 0)
     assert np.array_equal(
         np.sort(folds.order.reshape(-1, len(y))), np.tile(np.arange(len(y)), (folds.repeats, 1))
     )
@@ -28,27 +29,29 @@ def test_each_repeat_tests_every_row_once_and_splits_no_group(y, scheme, grouped
 
 @given(LABELS)
 def test_kfold_spreads_each_class_evenly(y):
-    folds = make_folds(FoldOptions("kfold", 4), y, None, len(y), 0)
+    folds = make_folds(FoldOptions("kfold", 4), y, [], len(y), 0)
     counts = np.array([np.bincount(y[folds.test(fold)], minlength=4) for fold in range(4)])
     assert np.ptp(counts, axis=0).max() <= 1
 
 
 def test_rebalanced_counts_hide_the_label_and_spare_a_last_row():
     y = np.repeat([0, 1, 2], [6, 4, 1])
-    folds = make_folds(FoldOptions("rebalanced"), y, None, len(y), 0)
+    folds = make_folds(FoldOptions("rebalanced"), y, [], len(y), 0)
     assert {tuple(np.bincount(y[folds.train(fold)])) for fold in range(10)} == {(5, 3, 1)}
 
 
 @pytest.fixture
 def events():
     groups = np.repeat(np.arange(8), 3)
-    return Study(np.zeros((24, 1)), (Feature("f"),), groups % 2, 2, groups, [Recipe(), Recipe.of(eta=0.7)])
+    return Study(
+        np.zeros((24, 1)), (Feature("f"),), Classes(groups % 2, 2), [Recipe(), Recipe.of(eta=0.7)], (groups,)
+    )
 
 
 def test_no_event_is_on_both_sides_of_an_inner_fold(events):
     folds = events.folds(FoldOptions("loo"))
     for fold in range(8):
-        inner = Split(events, folds.train(fold), folds.test(fold)).inner()
+        inner = Split(events, folds.train(fold), folds.test(fold)).inner
         assert len(inner) == 5
         for split in inner:
             trained, tested = set(events.groups[split.train]), set(events.groups[split.test])

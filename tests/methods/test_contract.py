@@ -10,42 +10,44 @@ from nvclass.engine import study as studies
 from nvclass.engine.crossval import cross_validate
 from nvclass.engine.options import DecisionOptions, FoldOptions
 from nvclass.engine.study import Study
+from nvclass.engine.target import Classes
 from nvclass.execution.executor import Executor, Threads
-from nvclass.methods import METHODS
+from nvclass.methods import methods_for
 from nvclass.methods.recipe import Recipe
 from tests.support import blobs, probabilities
 
-pytestmark = pytest.mark.parametrize("method", METHODS)
+pytestmark = pytest.mark.parametrize("method", methods_for(classes=True))
 
 
 def small_study(method, sizes=(14, 12, 10), **recipe):
     x, y = blobs(sizes, gap=2)
     x[3, 1] = np.nan
     features, recipes = tuple(map(Feature, "uvw")), [Recipe.of(method=method, trees=20, **recipe)]
-    return Study(x, features, np.unique(y, return_inverse=True)[1], len(sizes), None, recipes)
+    return Study(x, features, Classes(np.unique(y, return_inverse=True)[1], len(sizes)), recipes)
 
 
 def test_batches_and_workers_change_nothing(method, monkeypatch):
     study = small_study(method, loops=3)
     folds = study.folds(FoldOptions("kfold", 5))
-    batched = cross_validate(study, folds, Executor()).scores
+    batched = cross_validate(study, folds, Executor()).output
     monkeypatch.setattr(studies, "BLOCK_CELLS", 1)
-    apart = cross_validate(study, folds, Threads(2)).scores
+    apart = cross_validate(study, folds, Threads(2)).output
     assert np.array_equal(batched.probability, apart.probability)
     assert np.array_equal(batched.votes, apart.votes)
     assert (batched.call == study.y).mean() > 0.6
 
 
 def test_held_out_rows_cannot_reach_their_fold(method):
-    study = replace(
-        small_study(method, select="forward", transform="power"), decisions=DecisionOptions(2, True)
-    )
+    study = replace(small_study(method, select="forward", transform="power"), decisions=DecisionOptions(True))
     folds = study.folds(FoldOptions("kfold", 3))
     row, *others = folds.test(0)
     x, y = study.x.copy(), study.y.copy()
     x[others] += 50
     y[folds.test(0)] = (y[folds.test(0)] + 1) % 3
-    before, after = (cross_validate(s, folds, Executor()).scores for s in (study, replace(study, x=x, y=y)))
+    before, after = (
+        cross_validate(s, folds, Executor()).output
+        for s in (study, replace(study, x=x, target=Classes(y, 3)))
+    )
     assert np.array_equal(before.probability[row], after.probability[row])
 
 

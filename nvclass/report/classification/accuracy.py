@@ -1,22 +1,25 @@
-"""How often the answers were right: the headline, the confusion matrix, each class, and the errors."""
+"""How often the calls were right: the headline, the JSON, and the sections on errors and classes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from nvclass.data import Array
-from nvclass.engine import statistics
+from nvclass.engine.accuracy import Accuracy, Detection
+from nvclass.engine.calls import Calls
 from nvclass.engine.statistics import Share
-from nvclass.report.classification.answers import Answers
-from nvclass.report.document import Block, Cell, Facts, Grid, Line, Mark, Plot, Points, Section, Table
-from nvclass.wording import counted, percent
+from nvclass.explain.suspects import suspects
+from nvclass.keys import show
+from nvclass.report.classification import plots
+from nvclass.report.classification.calls import call_table, decision_rule, group_records
+from nvclass.report.document import Block, Cell, Facts, Section, Table
+from nvclass.report.records import records
+from nvclass.wording import percent
 
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-MOST_CURVES = 8
-MOST_NAMED = 15
+CONFIDENCES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+MOST_SUSPECTS = 1000
+MOST_LISTED = 50
+MOST_IN_MATRIX = 30
 
 
 def interval(share: Share) -> str:
@@ -27,193 +30,229 @@ def rate(share: Share) -> str:
     return "" if np.isnan(share.value) else percent(share.value)
 
 
-@dataclass(frozen=True)
-class Accuracy:
-    """Of the labelled answers. `calls`, `probability` and `lean` have a leading axis of repeats."""
+def with_interval(share: Share) -> str:
+    return "unknown" if np.isnan(share.value) else f"{rate(share)} (95% interval about {interval(share)})"
 
-    answers: Answers
-    calls: Array
-    probability: Array
-    lean: Array | None = None
-    groups: Array | None = None
 
-    @classmethod
-    def of(cls, answers: Answers) -> "Accuracy | None":
-        if answers.truth is None or (answers.truth.codes < 0).all():
-            return None
-        known = answers.truth.codes >= 0
-        return cls(answers, answers.scores.call[None, known], answers.scores.probability[None, known])
+def count_wrong(accuracy: Accuracy, noun: str = "") -> str:
+    errors = f"{accuracy.errors:,}" if isinstance(accuracy.errors, int) else f"{accuracy.errors:.1f}"
+    on_average = " on average" if len(accuracy.called) > 1 else ""
+    return f"{errors} of {len(accuracy.y):,} {noun + 's ' if noun else ''}wrong{on_average}"
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        assert self.answers.truth
-        return self.answers.truth.names
 
-    @cached_property
-    def places(self) -> Array:
-        assert self.answers.truth
-        return np.flatnonzero(self.answers.truth.codes >= 0)
+def headline(accuracy: Accuracy, how: str = "") -> str:
+    """With Priors, the error at those shares leads."""
+    noun = "" if accuracy.calls.members is None else accuracy.calls.noun
+    if not (weighted := accuracy.at_priors):
+        return f"{count_wrong(accuracy, noun)}, {with_interval(accuracy.error)}{how}."
+    return (
+        f"{with_interval(weighted.error)} wrong at the class shares of "
+        f"Priors={show(accuracy.calls.rule.priors)}{how}. At this table's own shares: "
+        f"{count_wrong(accuracy, noun)}, {rate(accuracy.error)}."
+    )
 
-    @cached_property
-    def y(self) -> Array:
-        assert self.answers.truth
-        return self.answers.truth.codes[self.places].astype(int)
 
-    @cached_property
-    def summary(self) -> statistics.Summary:
-        return statistics.summarise(self.y, self.calls, len(self.names), self.groups)
-
-    @cached_property
-    def auc(self) -> float:
-        leans = [None] * len(self.calls) if self.lean is None else self.lean
-        return float(
-            np.mean([statistics.auc(self.y, *one) for one in zip(self.probability, leans, strict=True)])
+def context_lines(accuracy: Accuracy) -> Iterator[str]:
+    """What the headline must be read against."""
+    weighted, calls = accuracy.at_priors, accuracy.calls
+    baseline = percent(weighted.baseline if weighted else accuracy.baseline)
+    text = (
+        f"Always guessing the commonest class would be {baseline} "
+        f"wrong{' at the Priors' if weighted else ''}."
+    )
+    if accuracy.unequal and calls.rule.priors != "equal":
+        text += (
+            " The classes differ in size; with each counted equally, the balanced error is "
+            f"{rate(accuracy.balanced_error)}."
+        )
+    yield text
+    if (found := accuracy.detection) and calls.rule.positive is not None:
+        aim = f"With a threshold chosen to catch {found.wanted:.0%}, the" if found.wanted else "The"
+        yield (
+            f"{aim} sensitivity for {calls.classes[calls.rule.positive]} is "
+            f"{with_interval(found.sensitivity)}, and the specificity {with_interval(found.specificity)}."
+        )
+    if least := calls.rule.min_confidence:
+        answered, errors = accuracy.answered(least)
+        yield (
+            f"With MinConfidence={least:g}, {answered:,} of {len(accuracy.y):,} are answered, and "
+            f"{errors:,} of those are wrong. The figures above judge the others by their likeliest class."
         )
 
-    @property
-    def headline(self) -> str:
-        summary = self.summary
-        errors = f"{summary.errors:,}" if isinstance(summary.errors, int) else f"{summary.errors:.1f}"
-        on_average = " on average" if len(self.calls) > 1 else ""
-        return f"{errors} of {summary.rows:,} wrong{on_average}, {percent(summary.rate.value)}"
 
-    def abstention(self) -> list[str]:
-        if not self.answers.min_confidence:
-            return []
-        answered, errors = self._answered(self.answers.min_confidence)
-        return [
-            f"With MinConfidence={self.answers.min_confidence:g}, {answered:,} of {len(self.y):,} are "
-            f"answered, and {errors:,} of those are wrong. The figures above count every row's leaning."
-        ]
+def accuracy_fields(accuracy: Accuracy) -> dict[str, Any]:
+    def ends(share: Share) -> list[float] | None:
+        return None if np.isnan(share.value) else [share.low, share.high]
 
-    def _answered(self, threshold: float) -> tuple[int, int]:
-        answered = self.answers.confidence[self.places] >= threshold
-        return int(answered.sum()), int((answered & self.answers.wrong[self.places]).sum())
+    classes = zip(accuracy.names, accuracy.recall, accuracy.precision, strict=True)
+    per_class = {
+        name: {"recall": vars(recall), "precision": vars(precision)} for name, recall, precision in classes
+    }
+    fields: dict[str, Any] = {
+        "errors": accuracy.errors,
+        "scored": len(accuracy.y),
+        "error_rate": accuracy.error.value,
+        "interval": ends(accuracy.error),
+        "balanced_error": accuracy.balanced_error.value,
+        "balanced_interval": ends(accuracy.balanced_error),
+        "baseline_error": accuracy.baseline,
+        "better_than_guessing": accuracy.better_than_guessing,
+        "auc": accuracy.auc.value,
+        "auc_interval": ends(accuracy.auc),
+        "brier": accuracy.brier,
+        "confusion": {"classes": accuracy.names, "counts": accuracy.confusion},
+        "per_class": per_class,
+        "suspects": lambda: _suspect_records(accuracy.calls),
+    }
+    if weighted := accuracy.at_priors:
+        fields |= {"weighted_error": weighted.error.value, "weighted_interval": ends(weighted.error)}
+        fields["weighted_baseline"] = weighted.baseline
+        for one, precision in zip(per_class.values(), weighted.precision, strict=True):
+            one["weighted_precision"] = precision
+    if least := accuracy.calls.rule.min_confidence:
+        fields["answered"] = dict(zip(("rows", "errors"), accuracy.answered(least), strict=True))
+    if found := accuracy.detection:
+        fields["detection"] = _detection(found) | {"others": list(map(_detection, accuracy.other_thresholds))}
+    return fields
 
-    def json(self) -> dict[str, Any]:
-        summary = self.summary
-        fields = {
-            "errors": summary.errors,
-            "error_rate": summary.rate.value,
-            "interval": [summary.rate.low, summary.rate.high],
-            "balanced_error": summary.balanced_error,
-            "baseline_error": summary.baseline,
-            "auc": self.auc,
-            "confusion": {"classes": self.names, "counts": summary.confusion},
-            "per_class": {
-                name: {"recall": vars(recall), "precision": vars(precision)}
-                for name, recall, precision in zip(self.names, summary.recall, summary.precision, strict=True)
-            },
+
+def _detection(found: Detection) -> dict[str, Any]:
+    figures = {"wanted": found.wanted, "threshold": found.threshold}
+    for name, share in (("sensitivity", found.sensitivity), ("specificity", found.specificity)):
+        figures |= {name: share.value, f"{name}_interval": [share.low, share.high]}  # type: ignore[dict-item]
+    return figures
+
+
+def _suspect_records(calls: Calls) -> list[dict[str, Any]]:
+    assert calls.truth
+    places = suspects(calls)
+    places = places[calls.usable[places]][:MOST_SUSPECTS]
+    rows, data, groups = calls.rows[places].tolist(), calls.data, calls.grouping and calls.grouping.values
+    columns: dict[str, Any] = {
+        "row": data.row_numbers[rows],
+        "id": [data.ids[row] if data.ids else None for row in rows],
+        "group": [groups.names[groups.codes[row]] if groups else None for row in rows],
+        "true": [calls.truth.names[code] for code in calls.truth.codes[places].tolist()],
+        "suggested": [calls.classes[call] for call in calls.scores.call[places].tolist()],
+        "probability": calls.confidence[places],
+    }
+    if calls.members is not None:
+        columns = {"event_id": columns["id"]} | {
+            name: columns[name] for name in ("true", "suggested", "probability")
         }
-        if self.answers.min_confidence:
-            answered, errors = self._answered(self.answers.min_confidence)
-            fields["answered"] = {"rows": answered, "errors": errors}
-        return fields
+    return records(columns)
 
-    def sections(self) -> list[Section]:
-        summary, names, repeats = self.summary, self.names, len(self.calls)
-        caption = "True classes down, calls across" + (
-            f", summed over {repeats} repeats." if repeats > 1 else "."
+
+def group_fields(calls: Calls) -> dict[str, Any]:
+    if not (groups := calls.by_group):
+        return {}
+    found, accuracy = group_records(groups), Accuracy.of(groups)
+    verdicts = [
+        {"group": one["event_id"]} | {name: one[name] for name in ("rows", "true", "predicted")}
+        for one in found
+    ]
+    return {
+        "events": (accuracy_fields(accuracy) if accuracy else {})
+        | {"count": len(found), "predictions": found},
+        "groups": {"count": len(found), "errors": accuracy and int(groups.wrong.sum()), "calls": verdicts},
+    }
+
+
+def accuracy_sections(accuracy: Accuracy, named: bool = False) -> Iterator[Section]:
+    """`named` says in each title whether it is about rows or groups, where a report has both."""
+    calls, repeats = accuracy.calls, len(accuracy.called)
+    by, stem = (
+        (f", by {calls.noun}", f"{calls.noun}-" if calls.members is not None else "") if named else ("", "")
+    )
+    if len(accuracy.names) <= MOST_IN_MATRIX:
+        counts = accuracy.confusion
+        caption = "Labels down, calls across" + (f", summed over {repeats} repeats." if repeats > 1 else ".")
+        rows = [[name, *row] for name, row in zip(accuracy.names, counts.tolist(), strict=True)]
+        shade = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1) * (2 * np.eye(len(counts)) - 1)
+        matrix = Table(["", *accuracy.names], rows, caption, shade=shade, name=f"{stem}confusion")
+    else:
+        matrix = _commonest_confusions(accuracy)
+    yield Section(f"Confusion matrix{by}", [matrix])
+    if len(wrong := suspects(calls)):
+        caption = f"The most confident first, so these labels are the first to check. {decision_rule(calls)}"
+        caption += " These are the first repeat's." if repeats > 1 else ""
+        yield Section(
+            f"{calls.noun.title()}s called wrongly", [call_table(calls, wrong, caption, MOST_LISTED)]
         )
-        matrix = Table(
-            ["", *names],
-            [[n, *row] for n, row in zip(names, summary.confusion.tolist(), strict=True)],
-            caption,
+    yield Section(f"Accuracy{by}", _figures(accuracy, stem))
+    if accuracy.other_thresholds:
+        yield Section(f"Other thresholds{by}", [_other_thresholds(accuracy)])
+    if calls.rule.min_confidence or calls.rule.calibrated:
+        yield Section(f"Error against the share answered{by}", [_confidences(accuracy)])
+
+
+def _commonest_confusions(accuracy: Accuracy) -> Table:
+    counts, names = accuracy.confusion * ~np.eye(len(accuracy.names), dtype=bool), accuracy.names
+    cells = zip(
+        *np.unravel_index(np.argsort(-counts, axis=None, kind="stable")[:MOST_IN_MATRIX], counts.shape),
+        strict=True,
+    )
+    rows = [(names[true], names[call], int(counts[true, call])) for true, call in cells if counts[true, call]]
+    return Table(
+        ["Label", "Called", "Count"], rows, "The commonest confusions. The JSON has the whole matrix."
+    )
+
+
+def _figures(accuracy: Accuracy, stem: str) -> list[Block]:
+    auc, weighted = accuracy.auc, accuracy.at_priors
+    area = (
+        "the area under the ROC curve"
+        if len(accuracy.names) == 2
+        else "each class against the rest, averaged"
+    )
+    facts = [
+        (
+            "Balanced error",
+            f"{rate(accuracy.balanced_error)} ({interval(accuracy.balanced_error)}): the mean of the "
+            "classes' error rates",
+        ),
+        (
+            "AUC",
+            f"{auc.value:.3f} ({auc.low:.3f} to {auc.high:.3f}): {area}"
+            if accuracy.areas
+            else "needs two classes",
+        ),
+        ("Brier score", f"{accuracy.brier:.3f}: the mean squared error of the probabilities"),
+    ]
+    header = ["Class", f"{accuracy.calls.noun.title()}s", "Recall", "Interval", "Precision", "Interval"]
+    rows: list[list[Cell]] = [
+        [name, count, rate(recall), interval(recall), rate(precision), interval(precision)]
+        for name, count, recall, precision in zip(
+            accuracy.names, accuracy.counts.tolist(), accuracy.recall, accuracy.precision, strict=True
         )
-        grid = Plot(
-            "confusion",
-            caption,
-            lambda: [Grid(summary.confusion, names, names)],
-            "Called",
-            "True",
-            height=3.2,
+    ]
+    caption = (
+        "Recall is the share of a class that is found, and precision the share of its calls that is right"
+    )
+    if weighted:
+        header[4:], caption = (
+            ["Precision at the Priors"],
+            f"{caption} if classes come at the shares of Priors",
         )
-        wrong = np.flatnonzero(self.answers.wrong)
-        wrong = (
-            wrong[np.argsort(-self.answers.confidence[wrong], kind="stable")] if len(wrong) > 200 else wrong
-        )
-        first = " These are the first repeat's." if repeats > 1 else ""
-        errors = self.answers.table(wrong, self.answers.rule + first) if len(wrong) else "None."
-        return [
-            Section("Confusion matrix", [matrix, grid]),
-            Section("Misclassified patterns", [errors, self._score_plot()]),
-            Section("Accuracy", self._figures()),
-            Section("Error against the share answered", self._thresholds()),
-        ]
+        for row, precision in zip(rows, weighted.precision, strict=True):
+            row[4:] = [None if np.isnan(precision) else percent(precision)]
+    table = Table(header, rows, f"{caption}. Intervals are approximate, at 95%.", MOST_LISTED)
+    return [Facts(facts), table, *plots.roc_plot(accuracy, stem), *plots.calibration_plot(accuracy, stem)]
 
-    def _figures(self) -> list[Block]:
-        summary = self.summary
-        method = (
-            "each class against the rest, averaged"
-            if len(self.answers.classes) > 2
-            else "area under the ROC curve"
-        )
-        if self.lean is not None:
-            method += "; each fold's shift in class shares is removed from its scores before they are pooled"
-        facts = [
-            ("Error", f"{rate(summary.rate)} ({interval(summary.rate)})"),
-            ("Baseline", f"{percent(summary.baseline)} (always guessing the commonest class)"),
-            ("Balanced error", f"{percent(summary.balanced_error)} (the mean of the classes' error rates)"),
-            ("AUC", "needs two classes" if np.isnan(self.auc) else f"{self.auc:.3f} ({method})"),
-        ]
-        counts = np.bincount(self.y, minlength=len(self.names)).tolist()
-        rows = [
-            (name, count, rate(recall), interval(recall), rate(precision), interval(precision))
-            for name, count, recall, precision in zip(
-                self.names, counts, summary.recall, summary.precision, strict=True
-            )
-        ]
-        by_groups = ", widened for rows that share a group" if self.groups is not None else ""
-        caption = f"Intervals are approximate (Wilson, 95%{by_groups})."
-        table = Table(["Class", "Rows", "Recall", "Interval", "Precision", "Interval"], rows, caption)
-        curve = Plot(
-            "roc",
-            "ROC curves of each class against the rest.",
-            self._roc,
-            "False positive rate",
-            "True positive rate",
-        )
-        return [Facts(facts), table, *([] if np.isnan(self.auc) else [curve])]
 
-    def _thresholds(self) -> list[Block]:
-        if not (self.answers.min_confidence or self.answers.calibrated):
-            return []
-        rows: list[Sequence[Cell]] = []
-        for threshold in sorted({0, *THRESHOLDS, self.answers.min_confidence}):
-            answered, errors = self._answered(threshold)
-            error = percent(errors / answered) if answered else ""
-            rows.append((threshold, answered, percent(answered / len(self.y)), errors, error))
-        return [Table(["MinConfidence", "Answered", "Share", "Wrong", "Error"], rows)]
+def _other_thresholds(accuracy: Accuracy) -> Table:
+    rows = [
+        (f"{one.wanted:.0%}", f"{one.threshold:.3g}", rate(one.sensitivity), rate(one.specificity))
+        for one in accuracy.other_thresholds
+    ]
+    caption = "Each threshold was chosen inside the training rows, and the median over the folds is shown."
+    return Table(["Sensitivity asked for", "Threshold", "Held-out sensitivity", "Specificity"], rows, caption)
 
-    def _roc(self) -> list[Mark]:
-        marks: list[Mark] = [Line([0, 1], [0, 1], series=None, dashed=True)]
-        classes = self.answers.classes
-        labels = [label for label in range(len(classes)) if 0 < (self.y == label).sum() < len(self.y)]
-        for label in labels[-1:] if len(classes) == 2 else labels[:MOST_CURVES]:
-            odds = statistics.log_odds(
-                self.probability[0], label, None if self.lean is None else self.lean[0]
-            )
-            marks.append(Line(*statistics.roc(odds, self.y == label), classes[label], label))
-        return marks
 
-    def _score_plot(self) -> Plot:
-        answers, classes = self.answers, self.answers.classes
-
-        def marks() -> list[Mark]:
-            column = np.full(len(self.y), 1) if len(classes) == 2 else np.minimum(self.y, len(classes) - 1)
-            x = answers.probability[self.places, column] * ((self.y < len(classes)) | (len(classes) == 2))
-            y = self.y + np.random.default_rng(0).uniform(-0.3, 0.3, len(x))
-            wrong = np.flatnonzero(answers.wrong[self.places])
-            names = [answers.data.row_name(row) for row in answers.rows[self.places[wrong[: MOST_NAMED + 1]]]]
-            return [
-                *(
-                    Points(x[self.y == label], y[self.y == label], series=label)
-                    for label in range(len(self.names))
-                ),
-                Points(x[wrong], y[wrong], names=names if len(wrong) <= MOST_NAMED else (), ring=True),
-            ]
-
-        x_label = f"Probability of {classes[1]}" if len(classes) == 2 else "Probability of the true class"
-        caption = f"Scores by true class. Rings mark the {counted(int(answers.wrong.sum()), 'error')}."
-        height = min(1.6 + 0.7 * len(self.names), 8)
-        return Plot("scores", caption, marks, x_label, y_ticks=self.names, height=height)
+def _confidences(accuracy: Accuracy) -> Table:
+    rows: list[Sequence[Cell]] = []
+    for least in sorted({0, *CONFIDENCES, accuracy.calls.rule.min_confidence}):
+        answered, errors = accuracy.answered(least)
+        error = percent(errors / answered) if answered else ""
+        rows.append((least, answered, percent(answered / len(accuracy.y)), errors, error))
+    return Table(["MinConfidence", "Answered", "Share", "Wrong", "Error"], rows)

@@ -1,4 +1,4 @@
-"""A cross-validation, as the report and the JSON tell it."""
+"""A cross-validation of a classifier, as the report and the JSON tell it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,188 +7,200 @@ from typing import Any
 
 import numpy as np
 
-from nvclass.data import Dataset
-from nvclass.engine.classifier import taken
-from nvclass.engine.crossval import DONORS, HeldOut
-from nvclass.engine.permutation import PermutationTest
-from nvclass.engine.statistics import GroupCalls, group_calls
-from nvclass.engine.study import Study
+from nvclass.engine.accuracy import Accuracy
+from nvclass.engine.calls import Calls
+from nvclass.engine.evaluation import Evaluation
+from nvclass.engine.training import Trained
+from nvclass.explain.overview import Overview
+from nvclass.explain.rows import Examples
+from nvclass.explain.suspects import suspects
+from nvclass.keys import show
 from nvclass.prepare.partition import class_counts
-from nvclass.report.classification.accuracy import Accuracy, interval
-from nvclass.report.classification.answers import Answers
-from nvclass.report.classification.candidates import Comparison
-from nvclass.report.classification.wording import method_name, methods_paragraph
-from nvclass.report.document import Bars, Block, Plot, Section, Table
-from nvclass.wording import counted, listed, percent
+from nvclass.report import candidates, procedure, refits
+from nvclass.report.classification import accuracy as figures
+from nvclass.report.classification import cautions
+from nvclass.report.classification.calls import call_table, unusable_notes
+from nvclass.report.classification.overview import overview_fields, overview_section
+from nvclass.report.classification.plots import score_plot
+from nvclass.report.document import Block, Section, Table
+from nvclass.report.explanations import explanation_section
+from nvclass.version import __version__
+from nvclass.wording import counted, listed, percent, quoted
 
 
 @dataclass(frozen=True)
 class ValidationView:
-    study: Study
-    data: Dataset
-    held_out: HeldOut
-    permutation: PermutationTest | None
+    evaluation: Evaluation
+    calls: Calls
+    trained: Trained | None  # The model from all rows.
+    examples: Examples | None
 
     @cached_property
-    def answers(self) -> Answers:
-        rows, decisions = np.arange(len(self.study.y)), self.study.decisions
-        scores = taken(self.held_out.scores, slice(len(rows)))
-        return Answers(
-            self.data, rows, self.data.layout.classes, scores, decisions.calibrate, decisions.min_confidence
-        )
+    def by_row(self) -> Accuracy:
+        return Accuracy(self.calls)
 
     @cached_property
-    def accuracy(self) -> Accuracy:
-        held_out, shape = self.held_out, (-1, len(self.study.y), self.study.classes)
-        probability, lean = held_out.scores.probability.reshape(shape), held_out.lean.reshape(shape)
-        return Accuracy(self.answers, held_out.calls, probability, lean, self.study.groups)
+    def by_group(self) -> Accuracy | None:
+        return Accuracy.of(self.calls.by_group)
+
+    @property
+    def leading(self) -> Accuracy:
+        """A seismologist's question is about events, not records."""
+        return self.by_group if self.by_group and self.by_group.calls.noun == "event" else self.by_row
+
+    @property
+    def better_than_guessing(self) -> bool:
+        tested = self.evaluation.permutation and self.evaluation.permutation.significant
+        return self.leading.better_than_guessing if tested is None else bool(tested)
 
     @cached_property
-    def comparison(self) -> Comparison | None:
-        held_out, rows = self.held_out, self.answers.rows
-        chosen = np.array([fold.candidate for fold in held_out.kept])
-        calls = held_out.candidate_calls.reshape(len(self.study.recipes), -1, len(rows))
-        return Comparison(self.study, rows, calls, held_out.failures, chosen) if len(calls) > 1 else None
-
-    @cached_property
-    def by_group(self) -> GroupCalls | None:
-        if self.study.groups is None:
-            return None
-        calls = group_calls(self.study.y, self.answers.probability, self.study.groups)
-        return calls if len(calls.groups) else None
-
-    @cached_property
-    def importance(self) -> dict[str, float]:
-        """The rise in the error rate, largest first."""
-        swapped = [fold.swapped_errors for fold in self.held_out.kept if fold.swapped_errors is not None]
-        if not swapped:
-            return {}
-        rises = np.sum(swapped, axis=0) / self.held_out.calls.size - self.accuracy.summary.rate.value
-        return dict(
-            sorted(zip(self.data.feature_names, rises.round(12).tolist(), strict=True), key=lambda i: -i[1])
-        )
+    def cautions(self) -> list[str]:
+        leading, rule = self.leading, self.calls.rule
+        found = list(procedure.fold_notes(self.evaluation.held_out, "alarms"))
+        if not self.better_than_guessing:
+            found.append(cautions.no_better(leading))
+        if self.better_than_guessing or leading.unequal:
+            found += cautions.mostly_missed(leading)
+        found += cautions.few_positives(self.by_row.counts, rule.positive, rule.sensitivity)
+        return [*found, *cautions.giveaways(self.calls.data)]
 
     def conclusion(self) -> list[Block]:
-        summary, nested = self.accuracy.summary, "nested " * bool(self.comparison)
-        lines = [
-            f"{self.accuracy.headline} (95% interval about {interval(summary.rate)}), "
-            f"by {nested}{self.held_out.folds.description}.",
-            f"Classified with {method_name(self.study.recipes)}. Always guessing the commonest class would "
-            f"be {percent(summary.baseline)} wrong.",
-        ]
-        if compared := self.comparison:
-            lines.append(
-                "The choice was redone inside each fold, so the figure above is the one to quote. The best "
-                f"candidate in hindsight, {compared.best_name}, has an optimistic "
-                f"{percent(compared.errors[compared.best] / summary.rows)}."
-            )
-        if groups := self.by_group:
-            lines.append(
-                f"With their rows combined, {groups.errors:,} of {len(groups.groups):,} groups are wrong."
-            )
-        if test := self.permutation:
-            lines.append(
-                f"Permutation test: p = {test.p:.3g}. Of {len(test.shuffled):,} runs on shuffled labels, "
-                f"{test.as_good:,} did as well; their mean error was {percent(test.shuffled.mean())}."
-            )
-        return [*lines, *self.accuracy.abstention()]
+        evaluation, data, study = self.evaluation, self.calls.data, self.evaluation.study
+        how = f", by {'nested ' if evaluation.comparison else ''}{evaluation.held_out.folds.description}"
+        task = (
+            f"The label {quoted(str(data.label_name))} ({study.classes:,} classes) is predicted from "
+            f"{counted(len(data.features), 'feature')} by {procedure.method_name(study)}. "
+        )
+        lines = [figures.headline(self.leading, how), (task + procedure.held_together(data)).rstrip()]
+        lines += figures.context_lines(self.leading)
+        if self.by_group and self.leading is self.by_group:
+            lines.append(f"Record by record: {figures.headline(self.by_row)}")
+        elif self.by_group:
+            lines.append(f"With their rows combined: {figures.headline(self.by_group)}")
+        if evaluation.comparison and self.trained:
+            lines += candidates.nesting_lines(evaluation.comparison, self.trained.winner)
+        return [*lines, *refits.refit_lines(evaluation), *self.cautions, score_plot(self.leading)]
 
     def notes(self) -> Iterator[str]:
-        study, folds, summary = self.study, self.held_out.folds, self.accuracy.summary
-        for note, count in self.held_out.tally("notes").items():
-            yield note if count == len(folds) else f"{note} (In {count:,} of {len(folds):,} folds.)"
+        study, held_out = self.evaluation.study, self.evaluation.held_out
+        yield from procedure.fold_notes(held_out)
+        yield from unusable_notes(self.calls)
         if study.groups is not None:  # The reader already notes a class of one row.
             groups = (class_counts(study.groups, study.y) > 0).sum(axis=0)
-            if lone := [self.answers.classes[label] for label in np.flatnonzero(groups == 1)]:
+            if lone := [self.calls.classes[label] for label in np.flatnonzero(groups == 1)]:
                 yield (
                     "A class with only one group has nothing to learn from when that group is held out, so "
                     f"cross-validation cannot get it right: {listed(lone)}."
                 )
-        if sometimes := [
-            name for name, count in self.held_out.tally("constant").items() if count < len(folds)
-        ]:
-            yield f"Constant in some folds' training rows, and so without effect there: {listed(sometimes)}."
-        if folds.scheme == "loo" and study.weighted:
+        yield from procedure.constant_notes(held_out)
+        if held_out.folds.scheme == "loo" and study.follows_shares:
             yield (
-                "Class weights make plain leave-one-out unreliable: the weights reveal the held-out class. "
-                "Use Validation=rebalanced."
+                "Class weights and calibration make plain leave-one-out unreliable: the class shares reveal "
+                "the held-out label. Use Validation=rebalanced."
             )
-        elif folds.scheme == "loo" and summary.balanced_error > 1.2 - 1 / study.classes:
+        elif held_out.folds.scheme == "loo" and self.by_row.balanced_error.value > 1.2 - 1 / study.classes:
             yield (
                 "The error is worse than chance. When features carry little, leave-one-out is pessimistic, "
-                "because holding a row out makes its class rarer. Validation=rebalanced removes that."
+                "because holding a row out makes its class rarer. The interval allows for that, and "
+                "Validation=rebalanced lessens it."
             )
-        if self.comparison:
-            yield from self.comparison.notes()
+        if self.evaluation.comparison:
+            yield from candidates.failures(self.evaluation.comparison)
 
     def json(self) -> dict[str, Any]:
-        folds = self.held_out.folds
-        fields = self.accuracy.json() | {"permutation_p": self.permutation and self.permutation.p}
-        fields["validation"] = {"scheme": folds.scheme, "folds": len(folds), "nested": self.study.nested}
-        if self.comparison:
-            fields["candidates"] = self.comparison.json()
-            fields["always_wrong"] = self.data.row_numbers[self.comparison.always_wrong()]
-        if groups := self.by_group:
-            calls = [
-                dict(zip(("group", "rows", "true", "predicted"), row, strict=True))
-                for row in self._group_rows()
-            ]
-            fields["groups"] = {"count": len(calls), "errors": groups.errors, "calls": calls}
-        return fields | ({"importance": self.importance} if self.importance else {})
-
-    def _group_rows(self) -> list[tuple[str, int, str, str]]:
-        assert self.by_group and self.data.groups
-        names, classes, groups = self.data.groups.names, self.answers.classes, self.by_group
-        rows = zip(groups.groups, groups.sizes.tolist(), groups.true, groups.call, strict=True)
-        return [(names[group], size, classes[true], classes[call]) for group, size, true, call in rows]
+        fields = figures.accuracy_fields(self.by_row) | {"better_than_guessing": self.better_than_guessing}
+        fields |= refits.refit_fields(self.evaluation) | figures.group_fields(self.calls)
+        if (compared := self.evaluation.comparison) and self.trained:
+            fields["candidates"] = candidates.candidate_records(compared, self.trained.winner)
+            fields["always_wrong"] = self.calls.data.row_numbers[compared.rows[compared.always_wrong()]]
+        return fields | {"overview": overview_fields(Overview.of(self.calls.data))}
 
     def sections(self) -> Iterator[Section]:
-        yield from self.accuracy.sections()
-        if compared := self.comparison:
-            blocks = compared.blocks("folds")
-            if len(rows := compared.always_wrong()):
-                caption = "Every candidate gets these rows wrong. Check whether they need relabelling."
-                blocks.append(self.answers.table(rows, caption))
-            yield Section("Candidates", blocks)
-        if self.by_group and (wrong := [row for row in self._group_rows() if row[2] != row[3]]):
-            caption = "A group's call is the class with the highest mean probability over its rows."
+        calls, extras = self.calls, self.calls.scores.extras
+        if self.by_group and self.leading is self.by_group:
+            yield from figures.accuracy_sections(self.by_group, named=True)
+        yield from figures.accuracy_sections(self.by_row, named=self.leading is self.by_group)
+        if self.by_group and self.leading is self.by_row and len(wrong := suspects(self.by_group.calls)):
+            caption = "Each call is the class with the highest mean probability over the rows."
             yield Section(
-                "Misclassified groups", [Table(["Group", "Rows", "True", "Called"], wrong, caption)]
+                f"{self.by_group.calls.noun.title()}s called wrongly",
+                [call_table(self.by_group.calls, wrong, caption)],
             )
-        if (novel := self.answers.scores.extras.get("strangeness")) is not None:
-            places = np.flatnonzero(novel > 1)
+        order = np.concatenate([suspects(calls), np.flatnonzero(~calls.wrong)])
+        yield explanation_section(extras, calls.data, calls.rows, self.examples, calls.classes, order)
+        yield from refits.refit_sections(self.evaluation)
+        if compared := self.evaluation.comparison:
+            names = [calls.data.row_name(row) for row in compared.rows[compared.always_wrong()]]
+            always = [f"Every candidate gets these rows wrong: {listed(names, 30)}."] if names else []
+            yield candidates.candidates_section(compared, *always)
+        yield overview_section(Overview.of(calls.data), calls)
+        if "strangeness" in extras:
+            places = np.flatnonzero(extras["strangeness"] > 1)
             count = f"{counted(len(places), 'held-out row')} lay outside every training class."
-            yield Section("Novelty", [self.answers.table(places, count) if len(places) else count])
-        if self.importance:
-            yield Section("Feature importance", self._importance())
-        if (loops := self.held_out.scores.extras.get("loop_calls")) is not None:
-            repeats = self.held_out.folds.repeats
-            wrong_calls = (loops != np.tile(self.study.y, repeats)[:, None]).sum(axis=0) / repeats
-            table = [
-                (n, round(e, 1), percent(e / len(self.study.y)))
-                for n, e in enumerate(wrong_calls.tolist(), 1)
-            ]
-            yield Section(
-                "Each loop's errors",
-                [Table(["Loop", "Wrong", "Error"], table, "Each network alone, before the vote.")],
+            yield Section("Novelty", [call_table(calls, places, count) if len(places) else count])
+        if "loop_calls" in extras:
+            yield self._loops()
+
+    def _loops(self) -> Section:
+        y = self.by_row.y
+        wrong = np.mean(
+            [(scores.extras["loop_calls"] != y[:, None]).sum(axis=0) for scores in self.calls.repeats], axis=0
+        )
+        rows = [
+            (loop, round(count, 1), percent(count / len(y))) for loop, count in enumerate(wrong.tolist(), 1)
+        ]
+        table = Table(["Loop", "Wrong", "Error"], rows, "Each network alone, before the vote.", 25)
+        return Section("Each loop's errors", [table])
+
+    def methods(self, measurement: str) -> Section:
+        """`measurement` says how the features were measured, where that is known."""
+        study, data, leading, rule = self.evaluation.study, self.calls.data, self.leading, self.calls.rule
+        sentences = [
+            measurement,
+            f"We classified {counted(len(study.y), 'row')} ({counted(len(study.features), 'feature')}, "
+            f"{study.classes} classes of {quoted(str(data.label_name))}) with "
+            f"{procedure.method_name(study)}, using nvclass {__version__} (seed {study.seed}).",
+            procedure.procedure(study, data, self.evaluation.held_out.folds),
+        ]
+        if rule.calibrated:
+            sentences.append(
+                f"Probabilities were calibrated by Platt scaling on {study.training.inner_folds} inner folds."
             )
+        if rule.sensitivity and leading.detection:
+            found = leading.detection
+            sentences.append(
+                f"A threshold for a sensitivity of {rule.sensitivity:.0%} was chosen on inner folds, and "
+                f"gave a sensitivity of {figures.rate(found.sensitivity)} and a specificity of "
+                f"{figures.rate(found.specificity)}."
+            )
+        if leading is not self.by_row:
+            sentences.append(
+                f"Each of {len(leading.y):,} events was called by the mean probability over its records."
+            )
+        weighted = leading.at_priors
+        error, baseline = (
+            (weighted.error, weighted.baseline) if weighted else (leading.error, leading.baseline)
+        )
+        sentences.append(
+            f"The error{f' at the class priors ({show(rule.priors)})' if weighted else ''} was "
+            f"{figures.rate(error)} (approximate 95% interval {figures.interval(error)}), against "
+            f"{percent(baseline)} for always guessing the commonest class; the balanced error was "
+            f"{figures.rate(leading.balanced_error)} and the AUC {leading.auc.value:.3f}."
+        )
+        if test := self.evaluation.permutation:
+            sentences.append(f"A test with {len(test.shuffled):,} label permutations gave p = {test.p:.3g}.")
+        return Section("Methods paragraph", [" ".join(filter(None, [*sentences, *self._paper_cautions()]))])
 
-    def _importance(self) -> list[Block]:
-        names, rises = list(self.importance), [100 * rise for rise in self.importance.values()]
-        caption = (
-            f"The rise in the held-out error when a feature takes another row's value ({DONORS} draws). "
-            "Features that carry the same information hide each other's importance."
-        )
-        table = Table(
-            ["Feature", "Rise, points"],
-            [(n, f"{r:+.1f}") for n, r in zip(names, rises, strict=True)],
-            caption,
-        )
-        bars = Bars(names[:25], rises[:25])
-        return [table, Plot("importance", "Feature importance.", lambda: [bars], "Rise in error, points")]
-
-    def methods(self) -> Section:
-        return Section(
-            "Methods paragraph",
-            [methods_paragraph(self.study, self.held_out.folds, self.accuracy, self.permutation)],
-        )
+    def _paper_cautions(self) -> Iterator[str]:
+        """The conclusion's cautions, without their remedies."""
+        leading = self.leading
+        if not self.better_than_guessing:
+            yield "The data do not show the result to be better than guessing."
+        if missed := [
+            f"{leading.names[c]} ({figures.rate(leading.recall[c])})" for c in leading.mostly_missed
+        ]:
+            yield f"The recall was below a half for {listed(missed)}."
+        if names := [" with ".join(names) for names in self.calls.data.giveaways]:
+            yield f"The label follows almost wholly from {listed(names)}, which may be a leak."
+        if unusable := int((~self.calls.usable).sum()):
+            yield f"The error counts {counted(unusable, 'row')} that would get no answer in use."

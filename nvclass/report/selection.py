@@ -1,24 +1,39 @@
-"""The features that were chosen, and why."""
+"""What the preparation did, above all the features that it chose. For either target."""
 
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from nvclass.data import Array
+from nvclass.data import Array, Dataset
+from nvclass.engine.training import Trained
 from nvclass.methods.recipe import Recipe
 from nvclass.prepare.selection import P_ENTER, least_correlation
-from nvclass.report.classification.model import ModelView
 from nvclass.report.document import Bars, Block, Cell, Line, Plot, Section, Table
+from nvclass.wording import listed
 
 STATISTICS = ("Wilks' lambda", "Mahalanobis D²", "F to enter", "p")
 MOST_DRAWN = 30
 
 
-def selection_section(model: ModelView, in_folds: Counter[str] | None = None, folds: int = 0) -> Section:
-    recipe, blocks = model.trained.recipe, list[Block]()
+def preparation_notes(trained: Trained, data: Dataset) -> list[str]:
+    preparation, recipe, notes = trained.model.preparation, trained.recipe, []
+    if recipe.transform == "log" and preparation.transform:
+        kept = np.setdiff1d(np.flatnonzero(preparation.level < 0), preparation.transform.columns)
+        if len(kept):
+            names = listed([data.features[column].name for column in preparation.source[kept]])
+            notes.append(f"Transform=log leaves alone what is constant or not all positive: {names}.")
+    if recipe.select == "correlation" and preparation.path[0, 0] < least_correlation(recipe):
+        notes.append(f"No feature reaches |r| = {least_correlation(recipe):g}, so the strongest was kept.")
+    return notes
+
+
+def selection_section(
+    trained: Trained, data: Dataset, in_folds: Counter[str] | None = None, folds: int = 0
+) -> Section:
+    recipe, preparation, blocks = trained.recipe, trained.model.preparation, list[Block]()
     if describe := {"forward": _forward, "correlation": _correlation}.get(recipe.select):
-        blocks += describe(recipe, model.inputs, model.classifier.preparation.path)
+        blocks += describe(recipe, preparation.names(data.features), preparation.path)
     if in_folds:
         caption = f"The selection was redone in each of the {folds:,} folds."
         blocks.append(Table(["Feature", "Chosen in folds"], in_folds.most_common(), caption))
@@ -46,7 +61,7 @@ def _forward(recipe: Recipe, names: Sequence[str], path: Array) -> list[Block]:
 
 def _correlation(recipe: Recipe, names: Sequence[str], path: Array) -> list[Block]:
     caption = (
-        f"On all training rows, by the largest |r| with a class (at least {least_correlation(recipe):g})."
+        f"On all training rows, by the largest |r| with the label (at least {least_correlation(recipe):g})."
     )
     rows = [(rank + 1, name, f"{path[rank, 0]:.3f}") for rank, name in enumerate(names)]
     bars = Bars(names[:MOST_DRAWN], path[:MOST_DRAWN, 0])

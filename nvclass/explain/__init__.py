@@ -1,0 +1,1 @@
+"""What a model and its held-out answers say beyond the error."""

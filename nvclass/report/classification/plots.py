@@ -1,0 +1,73 @@
+"""Pictures of a classifier's scores."""
+
+import numpy as np
+
+from nvclass.engine import statistics
+from nvclass.engine.accuracy import Accuracy
+from nvclass.explain.suspects import suspects
+from nvclass.report.document import Bars, Line, Mark, Plot, Points
+
+MOST_CURVES = 8
+MOST_NAMED = 8
+MOST_STRIPS = 12
+LEAST_FOR_CALIBRATION = 30
+
+
+def score_plot(accuracy: Accuracy) -> Plot:
+    """The picture of the first screen."""
+    calls, y, names = accuracy.calls, accuracy.y, accuracy.names
+    if len(names) > MOST_STRIPS:
+        missed = np.nan_to_num([100 * (1 - recall.value) for recall in accuracy.recall])
+        worst = np.argsort(-missed, kind="stable")[:MOST_STRIPS]
+        bars = Bars([names[label] for label in worst], missed[worst])
+        return Plot("scores", "The classes that are missed most.", lambda: [bars], "Wrong, %", height=3.4)
+    two = len(calls.classes) == 2
+
+    def marks() -> list[Mark]:
+        column = np.full(len(y), 1) if two else np.minimum(y, len(calls.classes) - 1)
+        across = calls.probability[accuracy.places, column] * (two | (y < len(calls.classes)))
+        up = y + np.random.default_rng(0).uniform(-0.3, 0.3, len(y))
+        worst = suspects(calls)
+        wrong, data = accuracy.places.searchsorted(worst), calls.data
+        labels = [data.ids[row] if data.ids else data.row_name(row) for row in calls.rows[worst[:MOST_NAMED]]]
+        labels += [""] * (len(wrong) - len(labels))
+        rings = (
+            [Points(across[wrong], up[wrong], "Called wrongly", names=labels, ring=True)]
+            if len(wrong)
+            else []
+        )
+        return [
+            *(Points(across[y == label], up[y == label], series=label) for label in range(len(names))),
+            *rings,
+        ]
+
+    x_label = f"Probability of {calls.classes[1]}" if two else "Probability of its own class"
+    caption = f"Each {calls.noun}'s {'held-out ' if calls.held_out else ''}probability, by its label."
+    return Plot("scores", caption, marks, x_label, y_ticks=names, height=min(1.6 + 0.5 * len(names), 3.8))
+
+
+def roc_plot(accuracy: Accuracy, stem: str) -> list[Plot]:
+    def marks() -> list[Mark]:
+        found: list[Mark] = [Line([0, 1], [0, 1], "Guessing", None, dashed=True)]
+        for label, area in list(accuracy.areas.items())[:MOST_CURVES]:
+            curve = statistics.roc(accuracy.log_odds(label), accuracy.y == label)
+            found.append(Line(*curve, f"{accuracy.names[label][:40]}: AUC {area:.3f}", label))
+        return found
+
+    caption = "ROC curves, each class against the rest." if len(accuracy.areas) > 1 else "The ROC curve."
+    plot = Plot(f"{stem}roc", caption, marks, "False positive rate", "True positive rate", height=3.6)
+    return [plot] if accuracy.areas else []
+
+
+def calibration_plot(accuracy: Accuracy, stem: str) -> list[Plot]:
+    def marks() -> list[Mark]:
+        stated, right = accuracy.reliability()
+        least = min(stated.min(), right.min(), 0.5)
+        guide = Line([least, 1], [least, 1], "True probabilities", None, dashed=True)
+        return [guide, Line(stated, right, f"These calls: Brier score {accuracy.brier:.3f}", markers=True)]
+
+    caption = "Calibration. Points below the dashed line are calls that were too confident."
+    plot = Plot(
+        f"{stem}calibration", caption, marks, "Stated probability of the call", "Share right", height=3.4
+    )
+    return [plot] if len(accuracy.y) >= LEAST_FOR_CALIBRATION else []
