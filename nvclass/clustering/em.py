@@ -18,7 +18,7 @@ VECTORISE = {"reassoc", "contract", "nsz"}
 
 
 @kernel
-def climb(
+def run_em(
     x: Array, counts: Array, shares: Array,
     weights: Array, means: Array, axes: Array, variances: Array,
     letters: Array, equal_weights: bool, least_rows: float, floor: Array, prior: Array, prior_rows: float,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvclass.clustering.em import BINOMIAL, climb
+from nvclass.clustering.em import BINOMIAL, run_em
 from nvclass.clustering.gaussians import Gaussians
 from nvclass.data import Array
 
@@ -63,7 +63,7 @@ def _letters(model: str) -> Array:
     return np.array([BINOMIAL] * 3 if model == "binomial" else [*map("EVI".index, model.ljust(3, "I"))])
 
 
-class Table:
+class TiledRows:
     """Rows ready for EM. For the model "binomial", the columns are successes and trials."""
 
     def __init__(
@@ -99,7 +99,7 @@ class Table:
     def shares(self, fit: Fit) -> Array:
         """A start, for any model, from the memberships that a fit gives these rows."""
         shares = self._blank(fit.clusters)
-        self._climb(fit.model, fit.mixture, shares, False, 0, 0.0, NO_HISTORY)
+        self._iterate(fit.model, fit.mixture, shares, False, 0, 0.0, NO_HISTORY)
         return shares
 
     def start(
@@ -108,7 +108,7 @@ class Table:
         shape = shares.shape[1], self.x.shape[1]
         blank = Gaussians(np.empty(shape[0]), np.empty(shape), np.empty((*shape, shape[1])), np.empty(shape))
         return Fit(
-            model, blank, *self._climb(model, blank, shares.copy(), True, iterations, tolerance, history)
+            model, blank, *self._iterate(model, blank, shares.copy(), True, iterations, tolerance, history)
         )
 
     def resume(self, fit: Fit, iterations: int, tolerance: float, history: Array = NO_HISTORY) -> Fit:
@@ -117,7 +117,7 @@ class Table:
             return fit
         mixture = Gaussians(*(array.copy() for array in vars(fit.mixture).values()))
         left = max(iterations - fit.iterations, 0)
-        loglik, made = self._climb(
+        loglik, made = self._iterate(
             fit.model, mixture, self._blank(fit.clusters), False, left, tolerance, history
         )
         return Fit(fit.model, mixture, loglik, fit.iterations + made)
@@ -125,7 +125,7 @@ class Table:
     def _blank(self, clusters: int) -> Array:
         return np.empty((self._shape[0], clusters, self._shape[1]))
 
-    def _climb(
+    def _iterate(
         self, model: str, mixture: Gaussians, shares: Array, fresh: bool, iterations: int, tolerance: float,
         history: Array,
     ) -> tuple[float, int]:  # fmt: skip
@@ -138,7 +138,7 @@ class Table:
             prior = prior / (clusters ** (2 / columns) * copies)
             prior_rows = (columns + 4 + (columns if model[2:] in ("E", "V") else 0)) / copies
             least = 0.5
-        return climb(
+        return run_em(
             self._x, self._counts, shares, mixture.weights, mixture.means, mixture.axes, mixture.variances,
             _letters(model), self.equal_weights, float(least), self.floor, prior, prior_rows,
             fresh, iterations, float(tolerance * self.rows), history,

@@ -27,6 +27,12 @@ class Assignment:
     def sizes(self, clusters: int) -> Array:
         return np.bincount(self.labels + 1, minlength=clusters + 1)[1:]
 
+    def without(self, rows: Array) -> "Assignment":
+        """With no cluster and no figures for the rows of this mask."""
+        figures = (self.probability, self.log_density, self.distance)
+        blanked = [None if f is None else np.where(rows, np.nan, f.T).T for f in figures]
+        return Assignment(np.where(rows, OUTLIER, self.labels), *blanked)
+
 
 @dataclass(frozen=True)
 class MixtureModel:
@@ -46,20 +52,26 @@ class MixtureModel:
         return len(self.mixture.weights)
 
     @property
+    def columns(self) -> Array:
+        """Of the table, that take part."""
+        return self.inputs.columns
+
+    @property
     def means(self) -> Array:
-        """In the file's units, as are the covariances."""
+        """In the file's units."""
         return self.inputs.restore(self.mixture.means)
 
     @property
     def covariances(self) -> Array:
-        spread = self.inputs.preparation.spread
+        """In the file's units, or of the components."""
+        spread = self.inputs.units
         with np.errstate(over="ignore"):
             return self.mixture.covariances * spread * spread[:, None]
 
     @property
     def log_unit(self) -> float:
         """What a row's log density loses on the way back to the file's units."""
-        return float(np.log(self.inputs.preparation.spread).sum())
+        return float(np.log(self.inputs.units).sum())
 
     def assign(self, data: Dataset) -> Assignment:
         probability, log_density = posterior(self.mixture.log_joint(self.inputs.apply(data.x)))
@@ -85,13 +97,13 @@ class TwoStepModel:
     inputs: Inputs
     categories: Categories
     summaries: Summaries
-    reach: float  # A row at this distance from every cluster is an outlier.
+    outlier_distance: float  # A row at this distance from every cluster is an outlier.
     method = "twostep"
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "TwoStepModel":
         inputs, categories = Inputs.from_arrays(arrays), Categories(*arrays["categories"])
-        summaries = Summaries.from_arrays(arrays, len(inputs.columns), len(categories.columns))
+        summaries = Summaries.from_arrays(arrays, inputs.width, len(categories.columns))
         return cls(inputs, categories, summaries, float(arrays["outlier_distance"]))
 
     def arrays(self) -> Arrays:
@@ -99,7 +111,7 @@ class TwoStepModel:
         own = {
             "categories": categories,
             "sums": self.summaries.sums,
-            "outlier_distance": np.array(self.reach),
+            "outlier_distance": np.array(self.outlier_distance),
         }
         return self.inputs.arrays() | own
 
@@ -107,9 +119,13 @@ class TwoStepModel:
     def clusters(self) -> int:
         return len(self.summaries.sums)
 
+    @property
+    def columns(self) -> Array:
+        return np.union1d(self.inputs.columns, self.categories.columns)
+
     def assign(self, data: Dataset) -> Assignment:
         labels, distance = self.summaries.nearest(self.inputs.apply(data.x), self.categories.apply(data.x))
-        return Assignment(np.where(distance >= self.reach, OUTLIER, labels), distance=distance)
+        return Assignment(np.where(distance >= self.outlier_distance, OUTLIER, labels), distance=distance)
 
 
 @dataclass(frozen=True)
@@ -166,6 +182,10 @@ class BinomialModel:
     @property
     def clusters(self) -> int:
         return len(self.weights)
+
+    @property
+    def columns(self) -> Array:
+        return np.array([column for column in (self.counts.column, self.counts.trials_column) if column >= 0])
 
     def assign(self, data: Dataset) -> Assignment:
         successes, trials = self.counts.apply(data).T[:, :, None]

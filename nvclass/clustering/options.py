@@ -23,6 +23,8 @@ def _parse_name(text: str) -> str:
     return text
 
 
+WIDE = 50  # A table with more numeric columns is clustered on its leading components.
+MOST_COMPONENTS = 10
 TRIALS = either(integer(1), Kind("the name of a column", _parse_name))
 MIXTURE = ("mixture",)
 EM = ("mixture", "binomial")
@@ -49,6 +51,11 @@ class ClusterOptions:
         "Transform", TRANSFORM, "none",
         "log or power, as for a classifier.",
         method=("mixture", "twostep"))
+    components: int | str = key(
+        "Components", either(choice("auto", "none"), integer(1, WIDE)), "auto",
+        "Cluster on this many leading principal components of the numeric columns. auto: up to "
+        f"{MOST_COMPONENTS} if there are more than {WIDE} columns, and otherwise none.",
+        method=("mixture", "twostep"))
     covariance: str | tuple[str, ...] = key(
         "Covariance", COVARIANCE, "auto",
         "The covariance models to try, by mclust's names: volume, shape and orientation are each Equal, "
@@ -74,4 +81,8 @@ class ClusterOptions:
     outliers: bool = key(
         "Outliers", FLAG, False, "Leave rows that are far from every cluster unassigned, as cluster 0.",
         method=("twostep",))
+
+    @property
+    def starts_from_labels(self) -> bool:
+        return self.start == "labels" and self.method in EM
 # fmt: on

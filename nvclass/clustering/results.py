@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from nvclass.clustering.models import Assignment, BinomialModel, MixtureModel, TwoStepModel
+from nvclass.clustering.models import Assignment, BinomialModel, ClusterModel, MixtureModel, TwoStepModel
 from nvclass.data import Array
 
 
@@ -25,6 +25,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Result:
+    model: ClusterModel
     assignment: Assignment
     chosen: Candidate
     candidates: list[Candidate]
@@ -38,11 +39,13 @@ class MixtureResult(Result):
     model: MixtureModel
     models: tuple[str, ...]  # The covariance models that were tried.
     iterations: int
+    coarse: list[int]  # Columns of three values or fewer.
 
 
 @dataclass(frozen=True)
 class BinomialResult(Result):
     model: BinomialModel
+    counted: Array  # (rows, 2): successes and trials.
     history: Array  # A row an iteration, from the start: log-likelihood, the weights, the rates.
 
     @property

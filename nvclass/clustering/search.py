@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nvclass import progress
-from nvclass.clustering.fitting import Fit, Table, prior_scale, variance_floor
+from nvclass.clustering.fitting import Fit, TiledRows, prior_scale, variance_floor
 from nvclass.clustering.gaussians import free_parameters
 from nvclass.clustering.options import ClusterOptions
 from nvclass.clustering.request import models_for
@@ -34,8 +34,8 @@ Cell = tuple[str, int]
 class Search:
     """Any first part of the rows must be a fair sample. Unless `thorough`, only trees give starts."""
 
-    table: Table
-    sample: Table
+    table: TiledRows
+    sample: TiledRows
     models: tuple[str, ...]
     options: ClusterOptions
     thorough: bool = True
@@ -48,9 +48,9 @@ class Search:
         """The variance floor, and the prior if one is asked for, come from `x` unless they are given."""
         prior = prior_scale(x) if prior is None and options.regularize else prior
         settings = variance_floor(x) if floor is None else floor, options.mixing_weights == "equal", prior
-        table = Table(x, *settings)
+        table = TiledRows(x, *settings)
         size = max(SAMPLE_ROWS, 50 * x.shape[1])
-        sample = table if len(x) <= 1.5 * size else Table(x[:size], *settings)
+        sample = table if len(x) <= 1.5 * size else TiledRows(x[:size], *settings)
         return cls(table, sample, models_for(options.covariance, x.shape[1]), options, thorough)
 
     @property

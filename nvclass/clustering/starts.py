@@ -12,18 +12,22 @@ TREE_ROWS = 500
 LLOYD_STEPS = 5
 
 
-class Starts:
-    """Cuts of agglomerative trees, and k-means from random seeds, in two views of the rows.
+def views_of(x: Array) -> tuple[Array, Array]:
+    """The rows standardised, and half sphered (Scrucca and Raftery 2015).
 
-    One view is standardised. The other is half sphered (Scrucca and Raftery 2015), which brings out
-    groups that lie across the main direction of spread.
+    The second brings out groups that lie across the main direction of spread.
     """
+    standard = snapped(standardise(x))
+    left, singular, _ = np.linalg.svd(standard, full_matrices=False)
+    sphered = left * np.sqrt(singular)
+    return standard, sphered * np.sqrt(sphered.shape[1] / sphered.var(axis=0).sum())
+
+
+class Starts:
+    """Cuts of agglomerative trees, and k-means from random seeds, in two views of the rows."""
 
     def __init__(self, x: Array, seed: int) -> None:
-        standard = snapped(standardise(x))
-        left, singular, _ = np.linalg.svd(standard, full_matrices=False)
-        sphered = left * np.sqrt(singular)
-        self.views = standard, sphered * np.sqrt(sphered.shape[1] / sphered.var(axis=0).sum())
+        self.views = views_of(x)
         self.trees = [Tree.over(single_rows(view[:TREE_ROWS])) for view in self.views]
         self.seed = seed
 
@@ -36,7 +40,7 @@ class Starts:
                 found.append(tree.labels(clusters) if whole else tree.cut(clusters).nearest(view)[0])
         if random:
             rng = np.random.default_rng([self.seed, clusters])
-            found += [_k_means(self.views[turn % 2], clusters, rng) for turn in range(random)]
+            found += [k_means(self.views[turn % 2], clusters, rng) for turn in range(random)]
         return distinct(found)
 
 
@@ -49,7 +53,7 @@ def distinct(partitions: list[Array]) -> list[Array]:
     return list(unique.values())
 
 
-def _k_means(z: Array, clusters: int, rng: np.random.Generator) -> Array:
+def k_means(z: Array, clusters: int, rng: np.random.Generator) -> Array:
     """Seeded as in k-means++."""
     centres = np.empty((clusters, z.shape[1]))
     nearest = np.ones(len(z))

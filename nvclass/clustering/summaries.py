@@ -70,7 +70,7 @@ class Summaries:
         by_level = _x_log_x(counts + 1) - _x_log_x(counts)
         by_level = by_level - _x_log_x(self.level_counts + 1) + _x_log_x(self.level_counts)
         closest, least = np.empty(len(z), int), np.empty(len(z))
-        step = max(CELLS_AT_ONCE // max(means.size, 1), 64)
+        step = max(CELLS_AT_ONCE // max(means.size + len(counts) * self.categorical, 1), 16)
         for start in range(0, len(z), step):
             rows = slice(start, start + step)
             offsets = np.clip(z[rows].T, -1e100, 1e100, order="C") - means[:, :, None]

@@ -12,8 +12,10 @@ from nvclass.clustering.request import check_request
 from nvclass.clustering.results import Candidate, TwoStepResult
 from nvclass.clustering.rows import canonical_order, snapped
 from nvclass.clustering.search import Search
+from nvclass.clustering.separation import dithered
+from nvclass.clustering.stability import Refit
 from nvclass.clustering.summaries import Summaries
-from nvclass.clustering.tree import Tree, precluster
+from nvclass.clustering.tree import Tree, precluster, single_rows
 from nvclass.data import Array, Dataset
 from nvclass.errors import SettingError
 from nvclass.execution.executor import Executor
@@ -22,22 +24,24 @@ SMALL_CHANGE = 0.04
 CLEAR_LEAD = 1.15
 OUTLIER_GROUPS = 15
 OUTLIER_SHARE = 0.25
+REFIT_LEAVES = 48
 CLOUD_ROWS = 3000
+CLOUD_COLUMNS = 100
 CLOUD_MODELS = ("EEI", "VVI", "EEE", "VVV")
 
 
 def fit(data: Dataset, options: ClusterOptions, seed: int, executor: Executor) -> TwoStepResult:
     """Nothing here is random or shared out, so `seed` and `executor` change nothing."""
     counts = check_request(data, options)
-    inputs, categories, z, levels = _prepare(data, options.transform)
+    inputs, categories, z, levels = _prepare(data, options)
     leaves = precluster(z, levels, int(categories.level_counts.sum()))
-    tree, reach = Tree.over(leaves), math.inf
+    tree, outlier_distance = Tree.over(leaves), math.inf
     if options.outliers:
         tree = Tree.over(_without_strays(tree))
-        reach = float(np.log(np.ptp(z, axis=0)).sum() + np.log(categories.level_counts).sum())
+        outlier_distance = float(np.log(np.ptp(z, axis=0)).sum() + np.log(categories.level_counts).sum())
     if counts[0] > tree.most_clusters:
         cause = f"The rows form only {tree.most_clusters} different groups, not {counts[0]}."
-        raise SettingError("Clusters", cause, "Ask for fewer.")
+        raise SettingError("Clusters", cause, f"Ask for at most {tree.most_clusters}.")
     counts = range(counts[0], min(counts[-1], tree.most_clusters) + 1)
 
     each = 2 * leaves.numeric + int((categories.level_counts - 1).sum())
@@ -50,7 +54,7 @@ def fit(data: Dataset, options: ClusterOptions, seed: int, executor: Executor) -
         clusters = 1
     del z, levels
 
-    model = TwoStepModel(inputs, categories, tree.cut(clusters), reach)
+    model = TwoStepModel(inputs, categories, tree.cut(clusters), outlier_distance)
     assignment = model.assign(data)
     sizes = assignment.sizes(clusters)
     largest_first = np.argsort(-sizes, kind="stable")
@@ -59,14 +63,36 @@ def fit(data: Dataset, options: ClusterOptions, seed: int, executor: Executor) -
     last = counts[-1]
     chosen = candidates[clusters - 1]
     return TwoStepResult(
-        assignment, chosen, candidates[:last], counts, model, ratios[:last], by_rule, len(leaves.sums)
+        model, assignment, chosen, candidates[:last], counts, ratios[:last], by_rule, len(leaves.sums)
     )
 
 
-def _prepare(data: Dataset, transform: str) -> tuple[Inputs, Categories, Array, Array]:
+def coordinates(found: TwoStepResult, data: Dataset, rng: np.random.Generator) -> tuple[Array, Array]:
+    inputs = found.model.inputs
+    return dithered(inputs.apply(data.x), inputs.gaps(data.x), rng), found.model.categories.apply(data.x)
+
+
+def refitter(found: TwoStepResult, data: Dataset, labels: Array, options: ClusterOptions) -> Refit:
+    """Only the last merges decide the clusters, so a resample starts from a few small groups of its rows."""
+    model = found.model
+    z, levels = snapped(model.inputs.apply(data.x)), model.categories.apply(data.x)
+    rows = single_rows(z, levels, int(model.categories.level_counts.sum()))
+    tree = Tree.over(rows)
+    leaf = tree.labels(min(max(REFIT_LEAVES, 3 * model.clusters), tree.most_clusters))
+    members = leaf == np.arange(leaf.max() + 1)[:, None]
+
+    def refit(draw: Array, rng: np.random.Generator) -> Array:
+        sums = (members * np.bincount(draw, minlength=len(z))) @ rows.sums
+        merged = Tree.over(replace(rows, sums=sums[sums[:, 0] > 0]))
+        return merged.cut(min(model.clusters, merged.most_clusters)).nearest(z, levels)[0]
+
+    return refit
+
+
+def _prepare(data: Dataset, options: ClusterOptions) -> tuple[Inputs, Categories, Array, Array]:
     """Also the standardised values and the levels, in an order that the file's order cannot change."""
     x = data.x[canonical_order(data.x)]
-    inputs = fit_inputs(x, data.features, True, transform)
+    inputs = fit_inputs(x, data.features, True, options)
     spread = inputs.preparation.spread * math.sqrt(len(x) / (len(x) - 1))  # SPSS divides by n - 1.
     inputs = replace(inputs, preparation=replace(inputs.preparation, spread=spread))
     level_counts = np.array([len(feature.levels or ()) for feature in data.features])
@@ -100,7 +126,7 @@ def _is_one_cloud(z: Array, tree: Tree, clusters: int) -> bool:
 
     The two-stage rule scores hard partitions, and slicing a large enough cloud always improves that score.
     """
-    if not informative(z).all():
+    if z.shape[1] > CLOUD_COLUMNS or not informative(z).all():
         return False
     search = Search.over(z, ClusterOptions(covariance=CLOUD_MODELS), thorough=False)
     single = search.run([1], 0, Executor())

@@ -1,13 +1,13 @@
 """Gaussian mixtures and two-step clustering as scikit-learn clusterers."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from nvclass.clustering.analysis import load_method
 from nvclass.clustering.models import Assignment
 from nvclass.clustering.options import ClusterOptions
 from nvclass.data import Array, Dataset, Layout
@@ -25,8 +25,7 @@ class _Clusterer(ClusterMixin, ImputingEstimator):
         data, values = self._read(X, None), self.get_params()
         seed = as_seed(values.pop("random_state", 0))
         values |= {"method": self._method, "clusters": values.pop("n_clusters")}
-        fit = import_module(f"nvclass.clustering.{self._method}").fit
-        found = fit(data, from_values(ClusterOptions, values), seed, Executor())
+        found = load_method(self._method).fit(data, from_values(ClusterOptions, values), seed, Executor())
         self.layout_, self.model_, self.labels_ = data.layout, found.model, found.assignment.labels
         self.n_clusters_, self.bic_ = found.chosen.clusters, found.chosen.criterion("bic")
         self._describe(found)
@@ -55,9 +54,10 @@ class _Clusterer(ClusterMixin, ImputingEstimator):
 class MixtureClusterer(_Clusterer):
     """The Gaussian mixture with the best BIC, as `TYPE=cluster` finds it. Clusters count from 0.
 
-    `n_clusters` is a count, a `range` or "auto". The others are the keys Covariance, Criterion,
-    Regularize, Scaling and Seed. Fitting sets `labels_`, `n_clusters_`, `covariance_model_`, `bic_`
-    (larger is better), and `weights_`, `means_` and `covariances_` in the columns' own units.
+    `n_clusters` is a count, a `range` or "auto". The others are the keys Covariance, Components,
+    Criterion, Regularize, Scaling and Seed. Fitting sets `labels_`, `n_clusters_`, `covariance_model_`,
+    `bic_` (larger is better), `weights_`, and `means_` and `covariances_` in the columns' own units.
+    Where components stand in for the columns, the covariances are theirs.
     """
 
     _method = "mixture"
@@ -67,6 +67,7 @@ class MixtureClusterer(_Clusterer):
         n_clusters: int | range | str = "auto",
         *,
         covariance: str | Sequence[str] = ClusterOptions.covariance,
+        components: int | str = ClusterOptions.components,
         criterion: str = ClusterOptions.criterion,
         regularize: bool = ClusterOptions.regularize,
         scaling: bool | str = ClusterOptions.scaling,
@@ -74,6 +75,7 @@ class MixtureClusterer(_Clusterer):
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance = covariance
+        self.components = components
         self.criterion = criterion
         self.regularize = regularize
         self.scaling = scaling
@@ -94,7 +96,7 @@ class MixtureClusterer(_Clusterer):
 class TwoStepClusterer(_Clusterer):
     """Two-step clustering. A data frame's text and categorical columns are categories.
 
-    `n_clusters` is a count, a `range` or "auto"; the others are the keys Criterion and Outliers.
+    `n_clusters` is a count, a `range` or "auto"; the others are the keys Components, Criterion and Outliers.
     Fitting sets `labels_` (from 0, and -1 for an outlier), `n_clusters_` and `bic_` (smaller is better).
     """
 
@@ -104,9 +106,11 @@ class TwoStepClusterer(_Clusterer):
         self,
         n_clusters: int | range | str = "auto",
         *,
+        components: int | str = ClusterOptions.components,
         criterion: str = ClusterOptions.criterion,
         outliers: bool = ClusterOptions.outliers,
     ) -> None:
         self.n_clusters = n_clusters
+        self.components = components
         self.criterion = criterion
         self.outliers = outliers

@@ -1,60 +1,72 @@
-"""TYPE=cluster: find groups without labels, and assign new vectors to them."""
+"""TYPE=cluster: find groups without labels, and assign new rows to them."""
 
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from nvclass import progress
 from nvclass.clustering.agreement import Agreement
+from nvclass.clustering.analysis import analyse
+from nvclass.clustering.cost import Cost, estimate
 from nvclass.clustering.models import MODEL_TYPES, Assignment, ClusterModel
 from nvclass.clustering.options import ClusterOptions
-from nvclass.clustering.request import check_request, models_for
 from nvclass.clustering.results import Result
 from nvclass.data import Coded, Dataset
 from nvclass.io.model import SavedModel
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import Outcome, Preview
-from nvclass.report.cluster import membership
-from nvclass.report.cluster.account import Account
+from nvclass.report.cluster import findings, membership
+from nvclass.report.cluster.account import Account, component_notes, methods_section
 from nvclass.report.records import described, predictions, records
-from nvclass.wording import counted
+from nvclass.wording import counted, duration
+
+LONG_SECONDS = 15
 
 Match = list[str | None]  # Each cluster's class; empty when the training table had none.
 
 
 def run(context: Context) -> Outcome:
     options, data = context.options(ClusterOptions), context.patterns("named")
-    vectors = context.test_vectors(data.layout)
-    check_request(data, options)  # A mistake should not wait for numba to load.
-    found = import_module(f"nvclass.clustering.{options.method}").fit(
-        data, options, context.seed, context.executor
-    )
-    account: Account = import_module(f"nvclass.report.cluster.{options.method}").describe(
-        data, options, found
-    )
+    new_rows = context.test_vectors(data.layout)
+    cost = estimate(data, options)
+    if (seconds := cost.seconds / min(context.workers, cost.pieces)) >= LONG_SECONDS:
+        work = _work(data, options, cost)
+        progress.say(f"{work} It should take {duration(seconds)}. {cost.quicker} would be quicker.")
+    analysis = analyse(data, options, context.seed, context.executor)
+    describe = import_module(f"nvclass.report.cluster.{options.method}").describe
+    account: Account = describe(data, options, analysis)
+    found = analysis.found
     model, assignment = found.model, found.assignment
     agreement = _agreement(data, assignment, model)
     match = agreement.best_match() if agreement else []
     columns = _columns(data, assignment, model, match)
     outcome = Outcome(
-        title=f"Clustering of {counted(len(data.x), 'row')}",
-        conclusion=[*account.conclusion, *membership.agreement_summary(agreement, match, options)],
-        sections=[
-            *account.sections,
+        title=f"Clusters in {data.source.name}",
+        conclusion=[
+            *findings.conclusion(analysis),
+            account.summary,
+            *membership.agreement_summary(agreement, match, options),
+            *account.picture,
+        ],
+        sections=lambda: [
+            findings.profile_section(analysis),
             *membership.agreement_sections(agreement, match),
+            *account.sections(),
             membership.rows_section("Membership", data, assignment, match),
         ],
         fields=lambda: (
-            _row_fields(data, columns) | {"cluster": _cluster(found, agreement, match) | account.fields()}
+            _row_fields(data, columns)
+            | {"cluster": _cluster(found, agreement, match) | findings.fields(analysis) | account.fields()}
         ),
         columns=columns,
         model=SavedModel("cluster", data.layout, {"method": model.method, "match": match}, model.arrays()),
         notes=[*data.notes, *account.notes],
         sources=[data.source],
         effective={"Clusters": found.counts if len(found.counts) > 1 else found.counts[0]},
-        closing=[account.methods],
+        closing=[methods_section(account.methods, *([findings.METHODS] if model.clusters > 1 else []))],
     )
-    return outcome.with_vectors(_assign(model, match, vectors), vectors) if vectors else outcome
+    return outcome.with_vectors(_assign(model, match, new_rows), new_rows) if new_rows else outcome
 
 
 def apply(saved: SavedModel, data: Dataset) -> Outcome:
@@ -68,16 +80,18 @@ def apply(saved: SavedModel, data: Dataset) -> Outcome:
 def preview(context: Context) -> Preview:
     options, data = context.options(ClusterOptions), context.patterns("named")
     tables = [data, *filter(None, [context.test_vectors(data.layout)])]
-    counts, (rows, columns) = check_request(data, options), data.x.shape
-    seconds = 0.5 + data.x.size * 3e-7
-    if options.method == "mixture":
-        components = len(models_for(options.covariance, columns)) * sum(counts)
-        seconds += components * (rows + 8 * min(rows, 2000) + 40 * columns) * (columns + 4) ** 2 * 1.2e-9
+    cost = estimate(data, options)
+    notes = [note for table in tables for note in table.notes] + component_notes(
+        cost.columns, cost.components
+    )
+    sources = [table.source for table in tables]
+    return Preview(_work(data, options, cost), cost.seconds, sources, notes, pieces=cost.pieces)
+
+
+def _work(data: Dataset, options: ClusterOptions, cost: Cost) -> str:
+    counts = cost.counts
     span = f"{counts[0]} to {counts[-1]} clusters" if len(counts) > 1 else counted(counts[0], "cluster")
-    work = f"The run looks for {span} in {counted(rows, 'row')}, with Method={options.method}."
-    notes = [note for table in tables for note in table.notes]
-    pieces = len(counts) if options.method == "mixture" else 1
-    return Preview(work, seconds, [table.source for table in tables], notes, pieces=pieces)
+    return f"The run looks for {span} in {counted(len(data.x), 'row')}, with Method={options.method}."
 
 
 def _agreement(data: Dataset, assignment: Assignment, model: ClusterModel) -> Agreement | None:
@@ -95,7 +109,7 @@ def _assign(model: ClusterModel, match: Match, data: Dataset) -> Outcome:
         errors = agreement.rows - agreement.correct(match)
         scores |= {"errors": errors, "error_rate": errors / agreement.rows}
     return Outcome(
-        title=f"Clusters of {counted(len(data.x), 'new vector')}",
+        title=f"Clusters of {counted(len(data.x), 'new row')}",
         conclusion=membership.assigned_summary(assignment, model.clusters, agreement, match),
         sections=[
             membership.rows_section("New vectors", data, assignment, match),

@@ -1,5 +1,6 @@
 """Drawing each kind of mark on Matplotlib's axes."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from functools import singledispatch
@@ -41,7 +42,7 @@ def name_columns(axes: Axes, names: Sequence[str]) -> None:
 
 
 def _ticks(names: Sequence[str], most: int) -> tuple[range, list[str]]:
-    places = range(0, len(names), max(1, -(-len(names) // most)))
+    places = range(0, len(names), max(1, math.ceil(len(names) / most)))
     return places, [shortened(names[place], LONGEST_NAME) for place in places]
 
 

@@ -1,6 +1,7 @@
 """Laying out a document's plots with Matplotlib, so that no text overlaps."""
 
 import io
+import math
 import re
 import textwrap
 import warnings
@@ -23,7 +24,7 @@ from nvclass.report.tables import table_columns
 WIDTH = 6.5  # Inches, like the next two.
 ROW_HEIGHT = 0.19
 LEGEND_ROW_HEIGHT = 0.2
-LEGEND_WIDTH = 92  # Characters.
+LEGEND_WIDTH = 90  # Characters.
 MOST_ENTRIES = 24
 MOST_POINT_NAMES = 40
 STYLE: Any = {
@@ -95,7 +96,7 @@ def _heat_map(table: Table) -> Plot | None:
 
 def _panels(figure: Figure, spreads: Sequence[Spread]) -> None:
     across = min(len(spreads), 2)
-    down = -(-len(spreads) // across)
+    down = math.ceil(len(spreads) / across)
     figure.set_figheight(down * (0.65 + 0.28 * min(len(spreads[0].names), MOST_BOXES)))
     grid = figure.add_gridspec(down, across)
     for place, spread in enumerate(spreads):
@@ -149,13 +150,14 @@ def _legend(figure: Figure, marks: Sequence[Mark], handles: Sequence[Any]) -> No
     if not entries:
         return
     labels = [shortened(label, 60) for label in entries][:MOST_ENTRIES]
-    across = min(len(labels), max(1, LEGEND_WIDTH // (max(map(len, labels)) + 9)))
+    down = math.ceil(len(labels) / max(1, LEGEND_WIDTH // (max(map(len, labels)) + 7)))
+    across = math.ceil(len(labels) / down)
     title = f"The first {MOST_ENTRIES} of {len(entries):,}" if len(entries) > MOST_ENTRIES else None
     # Passing the labels keeps those that start with an underscore.
     figure.legend(
         [*entries.values()][:MOST_ENTRIES], labels, loc="outside upper center", ncols=across, title=title
     )
-    figure.set_figheight(figure.get_figheight() + LEGEND_ROW_HEIGHT * ((len(labels) - 1) // across))
+    figure.set_figheight(figure.get_figheight() + LEGEND_ROW_HEIGHT * (down - 1))
 
 
 def _name_points(axes: Axes, marks: Sequence[Points]) -> None:

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom, multivariate_normal
 from sklearn.metrics import adjusted_rand_score
 
-from nvclass.clustering.fitting import Table
+from nvclass.clustering.fitting import TiledRows
 from nvclass.clustering.options import MODELS
 from tests.support import PATTERNS, blobs
 
@@ -29,7 +29,7 @@ def test_every_model_reaches_the_known_maximum_on_iris(run):
 @pytest.mark.parametrize("model", MODELS)
 def test_the_likelihood_never_falls(model):
     rng = np.random.default_rng(1)
-    table = Table(blobs([60, 60, 60], 4, gap=2)[0] @ rng.normal(size=(4, 4)), np.zeros(4))
+    table = TiledRows(blobs([60, 60, 60], 4, gap=2)[0] @ rng.normal(size=(4, 4)), np.zeros(4))
     history = np.full((60, 7), np.nan)
     fit = table.start(model, table.partition(rng.integers(3, size=180), 3), 59, -1, history)
     assert fit.valid

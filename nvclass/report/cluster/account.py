@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from nvclass.clustering.inputs import Inputs
 from nvclass.clustering.options import ClusterOptions
 from nvclass.clustering.results import Result
-from nvclass.data import Array, Dataset
-from nvclass.report.document import Block, Section
+from nvclass.data import Dataset
+from nvclass.report.document import Plot, Section
 from nvclass.version import __version__
 from nvclass.wording import counted, listed
 
@@ -18,10 +19,11 @@ FEW_ROWS = 5
 
 @dataclass(frozen=True)
 class Account:
-    conclusion: Sequence[Block]
-    sections: Sequence[Section]
+    summary: str  # How the method came to its clusters.
+    picture: Sequence[Plot]
+    sections: Callable[[], Sequence[Section]]
     notes: Sequence[str]
-    methods: Section
+    methods: str
     fields: Callable[[], dict[str, Any]]  # Added to the JSON's `cluster`.
 
 
@@ -29,22 +31,23 @@ def cluster_names(clusters: int) -> list[str]:
     return [f"Cluster {k + 1}" for k in range(clusters)]
 
 
-def sizes_phrase(found: Result) -> str:
-    """`3 clusters, of 62, 51 and 39 rows`."""
-    *first, last = (f"{size:,}" for size in found.assignment.sizes(found.chosen.clusters))
-    if not first:
-        return "a single cluster"
-    return f"{len(first) + 1} clusters, of {', '.join(first)} and {last} rows"
-
-
-def methods_section(text: str) -> Section:
-    return Section("Methods", [f"{text} The analysis used nvclass {__version__}."])
+def methods_section(*sentences: str) -> Section:
+    return Section("Methods", [" ".join([*sentences, f"The analysis used nvclass {__version__}."])])
 
 
 def choice_phrase(found: Result, options: ClusterOptions) -> str:
     if len(found.counts) == 1:
         return f"the number of clusters was fixed at {found.counts[0]}"
     return f"{options.criterion.upper()} chose among {found.counts[0]} to {found.counts[-1]} clusters"
+
+
+def component_notes(columns: int, components: int) -> list[str]:
+    if not components:
+        return []
+    return [
+        f"The {counted(columns, 'numeric column')} are clustered on their first "
+        f"{counted(components, 'principal component')}. Components sets the number, or none."
+    ]
 
 
 def search_notes(found: Result, options: ClusterOptions, iterations: int = 0) -> list[str]:
@@ -60,9 +63,20 @@ def search_notes(found: Result, options: ClusterOptions, iterations: int = 0) ->
     return notes
 
 
-def table_notes(data: Dataset, found: Result, used: Array) -> list[str]:
-    """`used` are the columns that took part."""
-    notes = []
+def inputs_phrase(inputs: Inputs, noun: str) -> str:
+    columns = counted(len(inputs.columns), noun)
+    return (
+        columns
+        if inputs.loadings is None
+        else f"the first {counted(inputs.width, 'principal component')} of {columns}"
+    )
+
+
+def table_notes(data: Dataset, found: Result, inputs: Inputs) -> list[str]:
+    notes, used = (
+        component_notes(len(inputs.columns), 0 if inputs.loadings is None else inputs.width),
+        set(found.model.columns.tolist()),
+    )
     if idle := [name for column, name in enumerate(data.feature_names) if column not in used]:
         notes.append(f"Left out for holding a single value: {listed(idle)}.")
     for k in np.flatnonzero(found.assignment.sizes(found.chosen.clusters) < min(FEW_ROWS, len(data.x) / 10)):

@@ -2,28 +2,29 @@
 
 import numpy as np
 
+from nvclass.clustering.analysis import Analysis
 from nvclass.clustering.options import ClusterOptions
 from nvclass.clustering.results import BinomialResult
 from nvclass.data import Dataset
 from nvclass.report.cluster import account
-from nvclass.report.cluster.plots import criterion_plot
+from nvclass.report.cluster.plots import criterion_plot, spread_plot
 from nvclass.report.document import Block, Cell, Line, Plot, Section, Table
 from nvclass.wording import counted, listed
 
 
-def describe(data: Dataset, options: ClusterOptions, found: BinomialResult) -> account.Account:
-    model, chosen = found.model, found.chosen
+def describe(data: Dataset, options: ClusterOptions, analysis: Analysis[BinomialResult]) -> account.Account:
+    found = analysis.found
+    model, chosen, (successes, trials) = found.model, found.chosen, found.counted.T
     rates, weights = [f"{rate:.6f}" for rate in model.rates], [f"{weight:.6f}" for weight in model.weights]
-    conclusion = (
-        f"The binomial mixture has {account.sizes_phrase(found)}. Success rates: {listed(rates)}. "
+    summary = (
+        f"The binomial mixture has {counted(chosen.clusters, 'cluster')}. Success rates: {listed(rates)}. "
         f"Weights: {listed(weights)}. The log-likelihood is {chosen.loglik:.6f}, after "
         f"{counted(found.iterations, 'iteration')}."
     )
     notes = account.search_notes(found, options, found.iterations)
-    trials = int(model.counts.apply(data)[:, 1].max())
-    if chosen.parameters > trials:
+    if chosen.parameters > (most := int(trials.max())):
         notes.append(
-            f"Counts out of {trials} cannot determine {counted(chosen.parameters, 'parameter')}: other rates "
+            f"Counts out of {most} cannot determine {counted(chosen.parameters, 'parameter')}: other rates "
             "fit exactly as well. Ask for fewer Clusters."
         )
     methods = (
@@ -41,8 +42,15 @@ def describe(data: Dataset, options: ClusterOptions, found: BinomialResult) -> a
         "iterations": found.iterations,
         "history": steps,
     }
-    sections = [_iterations(options, found), _search(options, found)]
-    return account.Account([conclusion], sections, notes, account.methods_section(methods), lambda: fields)
+    picture = spread_plot("Share of successes", successes / trials.clip(1), found.assignment.labels)
+    return account.Account(
+        summary,
+        [picture],
+        lambda: [_iterations(options, found), _search(options, found)],
+        notes,
+        methods,
+        lambda: fields,
+    )
 
 
 def _iterations(options: ClusterOptions, found: BinomialResult) -> Section:
@@ -51,7 +59,7 @@ def _iterations(options: ClusterOptions, found: BinomialResult) -> Section:
     rates, weights = history[:, 1 + clusters :], history[:, 1 : 1 + clusters]
     learned = options.mixing_weights == "learn"
     header = ["Iteration", *(f"Rate {k}" for k in numbers), *(f"Weight {k}" for k in numbers if learned)]
-    shown = np.hstack([rates, *[weights] * learned, history[:, :1]])
+    shown = np.hstack([rates, weights, history[:, :1]] if learned else [rates, history[:, :1]])
     rows: list[tuple[Cell, ...]] = [
         (step, *(f"{value:.6f}" for value in row)) for step, row in enumerate(shown.tolist())
     ]
@@ -60,9 +68,9 @@ def _iterations(options: ClusterOptions, found: BinomialResult) -> Section:
         "then sets each rate to the cluster's share of successes over its share of trials. Iteration 0 is "
         "the start. The log-likelihood includes the binomial coefficients.",
         Plot(
-            "rates", "The success rates at each iteration",
+            "rates", "The success rates at each iteration.",
             lambda: [Line(steps, rates[:, k - 1], f"Cluster {k}", k - 1) for k in numbers],
-            "Iteration", "Success rate",
+            "Iteration", "Success rate", height=3,
         ),
         Table([*header, "Log-likelihood"], rows, limit=1001),
     ]  # fmt: skip
@@ -75,5 +83,5 @@ def _search(options: ClusterOptions, found: BinomialResult) -> Section:
         (c.clusters, f"{c.loglik:.4f}", c.parameters, f"{c.criterion(options.criterion):.4f}")
         for c in found.candidates
     ]
-    table = Table(("Clusters", "Log-likelihood", "Parameters", name), rows, f"A larger {name} is better")
+    table = Table(("Clusters", "Log-likelihood", "Parameters", name), rows, f"A larger {name} is better.")
     return Section("The number of clusters", [*criterion_plot(found, options.criterion, "larger"), table])

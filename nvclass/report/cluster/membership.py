@@ -7,7 +7,7 @@ from nvclass.clustering.models import Assignment
 from nvclass.clustering.options import ClusterOptions
 from nvclass.data import Dataset
 from nvclass.report.cluster.account import cluster_names
-from nvclass.report.document import Block, Cell, Grid, Plot, Section, Table
+from nvclass.report.document import Block, Cell, Section, Table
 from nvclass.wording import counted, listed, percent
 
 ROWS_SHOWN = 200
@@ -24,8 +24,9 @@ def agreement_summary(
 ) -> list[Block]:
     if agreement is None:
         return []
-    started = options.start == "labels" and options.method != "twostep"
-    role = "which gave EM its start, so this flatters the method" if started else "which were not used"
+    role = "which were not used"
+    if options.starts_from_labels:
+        role = "which gave EM its start, so this flatters the method"
     return [
         f"Against the table's classes, {role}, the adjusted Rand index is {agreement.ari:.3f} (1 is full "
         f"agreement, 0 is chance). With clusters matched to classes, {_share(agreement, match)} rows agree."
@@ -41,7 +42,7 @@ def assigned_summary(
     ]
     if outliers := int((assignment.labels < 0).sum()):
         parts.append(f"{outliers:,} to none")
-    text = f"Assigned {counted(len(assignment.labels), 'new vector')}: {listed(parts, 16)}."
+    text = f"Assigned {counted(len(assignment.labels), 'new row')}: {listed(parts, 16)}."
     if agreement and match:
         text += f" By the match made in training, {_share(agreement, match)} are in their own class."
     return [text]
@@ -53,22 +54,20 @@ def agreement_sections(
     if agreement is None or len(agreement.classes) > MOST_CLASSES_SHOWN:
         return []
     first = 0 if agreement.table[0].any() else 1
-    names = ["Outliers", *cluster_names(len(agreement.table) - 1)][first:]
+    names = ["No cluster", *cluster_names(len(agreement.table) - 1)][first:]
     counts, matched = agreement.table[first:], [None, *(match or [None] * len(agreement.table))][first:]
     rows = [(name, *row, to) for name, row, to in zip(names, counts.tolist(), matched, strict=False)]
+    shade = np.column_stack([counts / counts.sum(axis=0).clip(1), np.zeros(len(counts))])
+    header, caption = ("", *agreement.classes, "Matched to"), "Rows of each class in each cluster."
     blocks: list[Block] = [
-        Table(("", *agreement.classes, "Matched to"), rows, "Rows of each class in each cluster"),
-        Plot(
-            "new_cross_table" if new else "cross_table", "Rows of each class in each cluster",
-            lambda: [Grid(counts, names, agreement.classes)], "Class", height=min(1.6 + 0.4 * len(names), 7),
-        ),
-    ]  # fmt: skip
+        Table(header, rows, caption, shade=shade, name="new_cross_table" if new else "cross_table")
+    ]
     if not new:
         blocks.append(
             "Each class is matched to at most one cluster, so that the most rows agree. Rows of an unmatched "
             "cluster count as wrong. The match is made on these same rows; TestVector scores it on others."
         )
-    return [Section("New vectors against their classes" if new else "Clusters against classes", blocks)]
+    return [Section("New rows against their classes" if new else "Clusters against classes", blocks)]
 
 
 def rows_section(title: str, data: Dataset, assignment: Assignment, match: list[str | None]) -> Section:
@@ -80,7 +79,7 @@ def rows_section(title: str, data: Dataset, assignment: Assignment, match: list[
         shown = np.argpartition(-doubt, ROWS_SHOWN)[:ROWS_SHOWN]
         shown = shown[np.lexsort([shown, -doubt[shown]])]
         which = "farthest from their clusters" if uncertainty is None else "least certain"
-        caption = f"The {ROWS_SHOWN} rows that are {which}, of {len(doubt):,}. ResultFile gives them all"
+        caption = f"The {ROWS_SHOWN} rows that are {which}, of {len(doubt):,}. ResultFile gives them all."
     labels = assignment.labels[shown].tolist()
     columns: dict[str, list[Cell]] = {
         "Row": [data.row_name(row) for row in shown],

@@ -1,18 +1,17 @@
 """Pictures of clusters, and of the criterion that chose them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from nvclass.clustering.gaussians import Gaussians
 from nvclass.clustering.inputs import Inputs
+from nvclass.clustering.projection import ellipses, telling_pair
 from nvclass.clustering.results import Candidate, Result
 from nvclass.data import Array, Dataset
-from nvclass.report.document import Line, Mark, Plot, Points
+from nvclass.report.cluster.account import cluster_names
+from nvclass.report.document import Line, Mark, Plot, Points, Spread
 
 MOST_POINTS = 2000
 MOST_CURVES = 6
-ELLIPSE_RADIUS = 2.4477  # Holds 95% of a Gaussian in two dimensions.
 
 
 def criterion_plot(found: Result, criterion: str, better: str) -> list[Plot]:
@@ -35,66 +34,52 @@ def criterion_plot(found: Result, criterion: str, better: str) -> list[Plot]:
         return [*lines, Points([chosen.clusters], [chosen.criterion(criterion)], "Chosen", None, ring=True)]
 
     name = criterion.upper()
-    return [Plot(criterion, f"{name} by number of clusters; {better} is better", marks, "Clusters", name)]
+    caption = f"{name} by number of clusters; {better} is better."
+    return [Plot(criterion, caption, marks, "Clusters", name, height=3.4)]
 
 
 def cluster_plot(
     data: Dataset, inputs: Inputs, labels: Array, mixture: Gaussians | None = None
 ) -> list[Plot]:
-    """The rows on the two columns that best tell the clusters apart, with a mixture's ellipses."""
-    if not len(inputs.columns):
+    """The rows on the two inputs that best tell the clusters apart, with a mixture's ellipses."""
+    if not inputs.width:
         return []
     rows = np.unique(np.linspace(0, len(labels) - 1, MOST_POINTS).astype(int))
     z, labels = inputs.apply(data.x[rows]), labels[rows]
-    pair = _telling_pair(z, labels)
-    bent = inputs.preparation.transform.columns if inputs.preparation.transform else ()
-    names = [data.features[inputs.columns[j]].name + " (transformed)" * (j in bent) for j in pair]
+    pair, names = telling_pair(z, labels), input_names(data, inputs)
+    some = f" ({len(rows):,} of the rows)" if len(rows) < len(data.x) else ""
+    if len(pair) == 1:
+        return [spread_plot(names[0], inputs.in_units(z, pair)[:, 0], labels, some)]
 
     def marks() -> list[Mark]:
-        values = inputs.restore(z)[:, pair]
-        if len(pair) == 1:
-            values = np.column_stack([values, labels + 1])
+        values = inputs.in_units(z[:, pair], pair)
         drawn: list[Mark] = []
         for k in np.unique(labels).tolist():
             x, y = values[labels == k].T
             drawn.append(Points(x, y, f"Cluster {k + 1}", k) if k >= 0 else Points(x, y, "Outliers", None))
-        return drawn + (_ellipses(mixture, inputs, pair) if mixture and len(pair) == 2 else [])
+        outlines = inputs.in_units(ellipses(mixture, pair), pair) if mixture else ()
+        return [*drawn, *(Line(outline[:, 0], outline[:, 1], series=k) for k, outline in enumerate(outlines))]
 
-    caption = "The clusters" + (" on the two columns that best separate them" if z.shape[1] > 2 else "")
-    if mixture and len(pair) == 2:
-        caption += "; each ellipse holds 95% of its Gaussian"
-    if len(rows) < len(data.x):
-        caption += f" ({len(rows):,} of the rows)"
-    return [Plot("clusters", caption, marks, names[0], names[1] if len(pair) == 2 else "Cluster", height=4.8)]
-
-
-def _telling_pair(z: Array, labels: Array) -> list[int]:
-    """The pair of columns with the least Wilks' lambda, among the columns that do best alone."""
-    if z.shape[1] <= 2:
-        return list(range(z.shape[1]))
-    centred, residuals = z - z.mean(axis=0), z.copy()
-    for k in np.unique(labels):
-        residuals[labels == k] -= z[labels == k].mean(axis=0)
-    alone = (residuals**2).sum(axis=0) / ((centred**2).sum(axis=0) + 1e-300)
-    best = np.argsort(alone.round(9), kind="stable")[:20]
-
-    def areas(values: Array) -> Array:
-        scatter = values[:, best].T @ values[:, best]
-        # The small surplus keeps a pair of dependent columns from scoring 0 / 0.
-        return 1.0001 * np.outer(np.diag(scatter), np.diag(scatter)) - scatter**2 + 1e-300
-
-    wilks = areas(residuals) / areas(centred) + 2 * np.eye(len(best))
-    return sorted(best[list(np.unravel_index(wilks.round(9).argmin(), wilks.shape))].tolist())
+    caption = "The rows"
+    if inputs.width > 2:
+        noun = "columns" if inputs.loadings is None else "components"
+        several = labels.min() < labels.max()
+        caption += (
+            f" on the two {noun} that best part the clusters" if several else f" on the first two {noun}"
+        )
+    caption += f"{some}. Each ellipse holds 95% of its Gaussian." if mixture else f"{some}."
+    return [Plot("clusters", caption, marks, names[pair[0]], names[pair[1]], height=3.6)]
 
 
-def _ellipses(mixture: Gaussians, inputs: Inputs, pair: Sequence[int]) -> list[Mark]:
-    angles = np.linspace(0, 2 * np.pi, 100)
-    circle = ELLIPSE_RADIUS * np.array([np.cos(angles), np.sin(angles)])
-    lines: list[Mark] = []
-    for k, covariance in enumerate(mixture.covariances):
-        variances, axes = np.linalg.eigh(covariance[np.ix_(pair, pair)])
-        outline = np.tile(mixture.means[k], (len(angles), 1))
-        outline[:, pair] += (axes * np.sqrt(variances.clip(0)) @ circle).T
-        x, y = inputs.restore(outline)[:, pair].T
-        lines.append(Line(x, y, series=k))
-    return lines
+def spread_plot(name: str, values: Array, labels: Array, remark: str = "") -> Plot:
+    spread = Spread(name, values, labels, cluster_names(labels.max() + 1))
+    caption = f"Each box holds the middle half of a cluster, and its whiskers the middle 95%{remark}."
+    return Plot("clusters", caption, lambda: [spread])
+
+
+def input_names(data: Dataset, inputs: Inputs) -> list[str]:
+    if inputs.loadings is not None:
+        return [f"Component {j + 1}" for j in range(inputs.width)]
+    transformed = inputs.preparation.transform.columns if inputs.preparation.transform else ()
+    names = (data.features[column].name for column in inputs.columns)
+    return [f"{name} (transformed)" if j in transformed else name for j, name in enumerate(names)]
