@@ -7,17 +7,7 @@ import numpy as np
 
 from nvclass.data import Array, Arrays
 from nvclass.engine.regression_scores import effective_rows, rms
-from nvclass.keys import key, number
 from nvclass.methods.contract import Estimates
-
-
-# fmt: off
-@dataclass(frozen=True)
-class IntervalOptions:
-    coverage: float = key(
-        "Coverage", number(0, 1, strict=True), 0.95,
-        "The probability that an interval around a prediction is meant to hold.")
-# fmt: on
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED, Outcome, Preview
 from nvclass.wording import counted
 
-MODULES = {"classifier": "saved_classifier", "cluster": "cluster", "regression": "regress"}
+MODULES = {"classifier": "saved_classifier", "cluster": "cluster", "regression": "saved_regression"}
 
 
 def apply_model(saved: SavedModel, data: Dataset) -> Outcome:

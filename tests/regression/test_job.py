@@ -43,7 +43,55 @@ def test_training_rows_are_not_extrapolations(run, table):
     file = table(a=A, b=B, y=Y)
     done = run(TYPE="regress", PatternFile=file, TestVector=file, Degree=3, Stepwise="none").json
     assert not any(row["extrapolation"] for row in done["predictions"])
-    assert done["test_rmse"] == approx(done["regression"]["rmse"])
+    assert "test_rmse" not in done
+
+
+def test_rows_shared_with_the_training_table_are_not_scored(run, table):
+    old, new = (
+        table(name, a=A[rows], b=B[rows], y=Y[rows])
+        for name, rows in [("o.csv", slice(30)), ("n.csv", slice(25, 40))]
+    )
+    done = run(TYPE="regress", PatternFile=old, TestVector=new)
+    errors = [row["true"] - row["predicted"] for row in done.json["predictions"]]
+    assert done.json["test_rmse"] == approx(np.sqrt(np.mean(np.square(errors[5:]))))
+    assert "Left out of the score: 5 rows" in done.report
+
+
+def test_no_prediction_without_usable_values(run, table):
+    new = table("new.csv", a=[0.1, np.nan, 1000], b=[0.1, np.nan, 2000])
+    rows = run(TYPE="regress", PatternFile=table(a=A, b=B, y=Y), TestVector=new).json["predictions"]
+    assert [row["predicted"] is None and row["upper"] is None for row in rows] == [False, True, True]
+    assert not rows[0]["reason"] and "no usable value" in rows[1]["reason"] and "units" in rows[2]["reason"]
+
+
+def test_degree_is_chosen_inside_the_folds_with_the_checks_of_a_classifier(run, table):
+    file = table(a=A, b=B, y=A**2 + 0.1 * NOISE)
+    keys = {"Degree": "1|2", "Stepwise": "none", "Validation": "kfold", "Folds": 4}
+    done = run(TYPE="regress", PatternFile=file, Permutations=19, Importance="Yes", **keys).json
+    assert [(one["settings"], one["chosen_in_folds"]) for one in done["candidates"]] == [
+        ({"Degree": 1}, 0),
+        ({"Degree": 2}, 4),
+    ]
+    assert done["permutation_p"] == 0.05 and done["better_than_guessing"]
+    assert done["importance"]["a"] > 0.5 and abs(done["importance"]["b"]) < 0.05
+    low, high = done["regression"]["cv_interval"]
+    assert low < 0.1 < high < done["regression"]["baseline_rmse"]
+
+
+def test_a_transform_straightens_a_logarithm(run, table):
+    file = table(a=np.exp(2 * A), y=A + 0.01 * NOISE)
+    plain, logged = (run(TYPE="regress", PatternFile=file, Transform=kind).json for kind in ("none", "log"))
+    assert logged["regression"]["cv_rmse"] < 0.02 and plain["regression"]["cv_rmse"] > 0.5
+
+
+def test_forward_validation_predicts_only_later_rows(run, table):
+    file = table(day=np.arange(40)[::-1], a=A, b=B, y=Y)
+    rows = run(
+        TYPE="regress", PatternFile=file, TimeColumn="day", Validation="forward", Stepwise="none"
+    ).json["predictions"]
+    assert rows[-1]["predicted"] is None
+    weights = np.linalg.lstsq(np.column_stack([np.ones(40), A, B])[27:], Y[27:])[0]
+    assert rows[26]["predicted"] == approx(weights @ [1, A[26], B[26]])
 
 
 def test_intervals_of_an_overfitted_model_are_widened_until_they_hold(run, table):
@@ -55,7 +103,8 @@ def test_intervals_of_an_overfitted_model_are_widened_until_they_hold(run, table
     rows = done.json["predictions"]
     assert np.mean([row["lower"] <= row["true"] <= row["upper"] for row in rows]) < 0.85
     assert np.mean([row["cv_lower"] <= row["true"] <= row["cv_upper"] for row in rows]) > 0.9
-    assert "no better than the mean" in done.report and "times as wide" in done.report
+    assert "no better than guessing the mean" in done.report and not done.json["better_than_guessing"]
+    assert "times as wide" in done.report
 
 
 def test_the_printed_equation_gives_the_fitted_values(run, table):
@@ -83,10 +132,11 @@ def test_dependent_terms_are_explained(run, table):
 
 def test_more_terms_than_rows_has_a_way_on(run, table):
     file = table(a=A[:9], b=B[:9], y=Y[:9])
-    refused = run(TYPE="regress", PatternFile=file, Degree=3)
+    refused = run(TYPE="regress", PatternFile=file, Degree=3, Stepwise="none")
     assert refused.status == 2
     assert "10 terms" in refused.stderr and "Stepwise=forward" in refused.stderr
-    assert {"a", "b"} <= set(names(run(TYPE="regress", PatternFile=file, Degree=3, Stepwise="forward")))
+    done = run(TYPE="regress", PatternFile=file, Degree=3)
+    assert {"a", "b"} <= set(names(done)) and done.json["settings"]["Stepwise"] == "forward"
 
 
 def test_large_tables_get_ten_folds_and_groups_stay_whole(run, table):
@@ -97,7 +147,10 @@ def test_large_tables_get_ten_folds_and_groups_stay_whole(run, table):
         x=rng.normal(size=360), code=[f"b{n}" for n in batch], batch=batch, y=rng.normal(size=120)[batch]
     )
     keys = {"TYPE": "regress", "PatternFile": file, "Categorical": "code", "Stepwise": "none"}
-    by_row, by_batch = run(**keys, Ignore="batch").json, run(**keys, GroupColumn="batch").json
+    by_row, by_batch = (
+        run(**keys, Ignore="batch", GroupColumn="none").json,
+        run(**keys, GroupColumn="batch").json,
+    )
     assert by_batch["settings"]["Validation"] == "kfold" and by_batch["settings"]["Folds"] == 10
     assert by_row["regression"]["cv_rmse"] < 0.4 < 0.8 < by_batch["regression"]["cv_rmse"]
 
@@ -144,14 +197,16 @@ def test_a_model_whose_arrays_disagree_is_called_damaged(run, cli, table, tmp_pa
     file = table(a=A, b=B, y=Y)
     run(TYPE="regress", PatternFile=file, ResNetFName="m.npz")
     saved = load_model(tmp_path / "m.npz")
-    broken = replace(saved, arrays=saved.arrays | {"terms": saved.arrays["terms"] + 9})
+    broken = replace(saved, arrays=saved.arrays | {"method.terms": saved.arrays["method.terms"] + 9})
     (tmp_path / "m.npz").write_bytes(model_bytes(broken))
     assert "damaged" in cli("predict", "m.npz", file).stderr
 
 
 def test_check_describes_the_work(run, cli, table):
     run(TYPE="regress", PatternFile=table(a=A, b=B, y=Y), Degree=2)
-    assert "up to 6 terms to 40 rows, with leave-one-out" in " ".join(cli("check", "job.inp").stdout.split())
+    assert "polynomial of degree 2 to 40 rows, with leave-one-out" in " ".join(
+        cli("check", "job.inp").stdout.split()
+    )
 
 
 def test_plots(run, table, tmp_path):

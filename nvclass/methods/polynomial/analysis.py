@@ -1,5 +1,6 @@
 """The fit on all rows, with the statistics that a report gives of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -37,10 +38,14 @@ class Analysis:
     def diagnostics(self) -> Diagnostics:
         return diagnose(self.solution, self.x, self.y)
 
+    @property
+    def selects(self) -> bool:
+        return self.options.stepwise != "none"
+
     @cached_property
     def full(self) -> Solution | None:
         """The model with every term, if the rows can give one."""
-        if self.options.stepwise == "none":
+        if not self.selects:
             return self.solution
         return None if self.factor.wide else solve(self.factor, self.factor.independent)
 
@@ -54,6 +59,11 @@ class Analysis:
     def settled(self) -> Options:
         """The options that fit these same terms to other rows."""
         return replace(self.options, fixed=tuple(self.selection.chosen.tolist()))
+
+    def kept_shares(self, sets: Sequence[frozenset[int]]) -> list[float]:
+        """For each term of the model, the share of these sets of places that hold it."""
+        places = (self.factor.basis.place[term] for term in self.solution.terms)
+        return [sum(place in one for one in sets) / len(sets) for place in places]
 
     def name(self, place: int) -> str:
         """Of a candidate term."""

@@ -12,8 +12,7 @@ FULL_LEVERAGE = 1 - 1e-9  # The fit passes through such a row whatever its respo
 
 
 def rms(errors: Array) -> float:
-    with np.errstate(over="ignore"):  # A wild extrapolation may be infinitely wrong.
-        return float(np.sqrt(np.mean(errors**2)))
+    return float(np.sqrt(np.mean(errors**2)))
 
 
 @dataclass(frozen=True)
@@ -88,19 +87,6 @@ def f_test(solution: Solution, total_ss: float) -> tuple[float, float]:
         return np.nan, np.nan
     f = max(total_ss - solution.rss, 0.0) / terms / (solution.rss / freedom)
     return f, float(fdtrc(terms, freedom, f))
-
-
-def correlations(x: Array, y: Array) -> tuple[Array, Array]:
-    """Pearson's r of each column with the response, and its p, on the rows where the column has a value."""
-    r, counts = np.full(x.shape[1], np.nan), np.zeros(x.shape[1])
-    for index, column in enumerate(x.T):
-        present = ~np.isnan(column)
-        values, response = column[present], y[present]
-        counts[index] = len(values)
-        if len(values) > 2 and values.min() < values.max() and response.min() < response.max():
-            r[index] = np.corrcoef(values / np.abs(values).max(), response)[0, 1]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return r, 2 * stdtr(counts - 2, -np.abs(r) * np.sqrt((counts - 2) / (1 - r**2)))
 
 
 def diagnose(solution: Solution, x: Array, y: Array) -> Diagnostics:

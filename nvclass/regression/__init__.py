@@ -1,1 +1,0 @@
-"""Stepwise polynomial regression."""

@@ -1,0 +1,1 @@
+"""The report of TYPE=regress, and of its predictions."""
