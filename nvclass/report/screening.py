@@ -1,0 +1,98 @@
+"""What the report says of a screening. A wide table is summarised by its leading features."""
+
+import numpy as np
+
+from nvclass.data import Dataset
+from nvclass.prepare.screening import LEVEL, Screening
+from nvclass.prepare.selection import MODERATE, SPECIFIC
+from nvclass.report.document import Block, Cell, Line, Mark, Plot, Section, Spread, Table
+from nvclass.wording import counted, listed
+
+STARS = ("  ", "* ", "**")
+WIDE = 60  # Features. Of more, only the leading ones are listed.
+LEADING = 20
+MOST_CURVES = 7
+
+
+def conclusion(data: Dataset, found: Screening) -> list[Block]:
+    strength, rows = found.strength, []
+    for label, name in enumerate(data.layout.classes):
+        order = np.argsort(-np.abs(found.r[:, label]), kind="stable")
+        names = ([found.names[j] for j in order[strength[order, label] == grade]] for grade in (2, 1))
+        rows.append((name, *(listed(some, 3) or "none" for some in names)))
+    count = int((np.abs(found.r).max(axis=1) >= SPECIFIC).sum())
+    verb = "is" if count == 1 else "are"
+    caution = "This uses all rows. To choose features and get an honest error, cross-validate with Select."
+    if found.chance > MODERATE:
+        caution += f" In a table of this shape, chance alone can give |r| = {found.chance:.2f}."
+    return [
+        f"Of {counted(len(found.names), 'feature')}, {count:,} {verb} specific to a class.",
+        Table(["Class", f"Specific, |r| >= {SPECIFIC}", f"Moderate, |r| >= {MODERATE}"], rows),
+        caution,
+        *(_curves(data, found) if len(found.names) > WIDE else _spreads(data, found)),
+    ]
+
+
+def sections(data: Dataset, found: Screening) -> list[Section]:
+    classes, strength = data.layout.classes, found.strength
+    shown = found.ranking[:LEADING] if len(found.names) > WIDE else found.ranking
+    rest: list[Block] = []
+    if len(shown) < len(found.names):
+        rest = [
+            f"These are the {len(shown)} leading features of {len(found.names):,}. ResultFile has them all."
+        ]
+    correlations = [
+        [
+            found.names[j],
+            *(f"{r:.3f}{STARS[grade]}" for r, grade in zip(found.r[j], strength[j], strict=True)),
+        ]
+        for j in shown
+    ]
+    caption = "Pearson's r with membership of each class: ** specific, * moderate."
+    table = Table(["Feature", *classes], correlations, caption, shade=found.r[shown], name="correlations")
+    moments = [
+        [found.names[j], name, *_moments(found, j, label)]
+        for j in shown
+        for label, name in enumerate([*classes, "(all)"])
+    ]
+    p = found.figures["p"][:, :-1]
+    test = (
+        "KS is the Kolmogorov-Smirnov distance from a normal distribution, with Lilliefors' p. Within the "
+        f"classes, normality is rejected at {LEVEL:.0%} in {(p < LEVEL).sum():,} of "
+        f"{counted(int(np.isfinite(p).sum()), 'test')}."
+    )
+    header = ["Feature", "Class", "Rows", "Mean", "Deviation", "KS", "p", "Normal"]
+    spreads = _spreads(data, found) if rest else []
+    return [
+        Section("Correlation with each class", [*rest, table, *spreads]),
+        Section("Means, deviations and normality", [test, Table(header, moments, limit=400)]),
+    ]
+
+
+def _moments(found: Screening, feature: int, label: int) -> list[Cell]:
+    count, mean, deviation, ks, p = (values[feature, label].item() for values in found.figures.values())
+    test = [] if np.isnan(p) else [f"{ks:.3g}", f"{p:.3g}", "rejected" if p < LEVEL else "not rejected"]
+    return [count, mean, deviation, *test]
+
+
+def _spreads(data: Dataset, found: Screening) -> list[Plot]:
+    assert data.labels
+    codes, classes = data.labels.codes, data.labels.names
+    leading = [j for j in found.ranking if found.level[j] < 0][: 4 if len(classes) <= 5 else 2]
+    spreads = [Spread(found.names[j], data.x[:, found.source[j]], codes, classes) for j in leading]
+    caption = (
+        "The leading features. Each box holds the middle half of a class, and its whiskers the middle 95%."
+    )
+    return [Plot("spread", caption, lambda: spreads)] if spreads else []
+
+
+def _curves(data: Dataset, found: Screening) -> list[Plot]:
+    classes, places = data.layout.classes, np.arange(1, len(found.names) + 1)
+    labels = [1] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
+
+    def marks() -> list[Mark]:
+        guides = [Line(places[[0, -1]], [r, r], "Chance", None, True) for r in (found.chance, -found.chance)]
+        return [*(Line(places, found.r[:, label], classes[label], label) for label in labels), *guides]
+
+    caption = "Correlation with each class, along the table. Unrelated features stay within the dashed lines."
+    return [Plot("correlation_curves", caption, marks, "Feature, in the table's order", "r", height=3.2)]
