@@ -17,6 +17,7 @@ from nvclass.methods.recipe import Recipe
 
 CELLS_AT_ONCE = 150_000  # Small fits share NumPy's calls, as many as stay in the cache.
 LEAST_PENALTY = 1e-13  # For each row. Any less is lost in rounding, and equal columns would have no solution.
+MOST_PENALTY = 1e100
 UNFINISHED = "The solver stopped before it converged. Scaling=Yes or a smaller Cost usually helps."
 
 
@@ -54,7 +55,8 @@ def _fit_alike(problems: Sequence[Problem], present: tuple[int, ...]) -> list[Fi
     cost = np.array([[problem.options.cost] for problem in problems]) / (2 if len(present) == 2 else 1)
     penalty = np.zeros((count, inputs + 1))
     with np.errstate(over="ignore", divide="ignore"):
-        penalty[:, 1:] = np.clip(1 / (cost * unit**2), LEAST_PENALTY * rows, 1e100)
+        penalty[:, 1:] = np.clip(1 / (cost * unit**2), LEAST_PENALTY * rows, MOST_PENALTY)
+    unit[penalty[:, 1:] == MOST_PENALTY] = np.inf  # So that its weight is 0.
     found, converged = minimise(Batch.of(z, np.searchsorted(present, y), len(present), weights, penalty))
 
     solution = np.concatenate([np.zeros((count, 1, inputs + 1)), found], axis=1)

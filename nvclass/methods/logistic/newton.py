@@ -8,11 +8,12 @@ from collections.abc import Callable
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.methods.logistic.objective import Batch, dot
+from nvclass.methods.logistic.objective import Batch, dot, some
 
 TOLERANCE = 1e-6  # The error left in any logit.
 MOST_STEPS = 100
-DIRECT_COEFFICIENTS = 80  # Up to here, forming the Hessian is cheaper than conjugate gradients.
+FEW_COEFFICIENTS = 80  # Up to here, forming the Hessian is cheaper than conjugate gradients.
+MANY_COEFFICIENTS = 3000  # Beyond this, it would take too much memory.
 BLOCK_COLUMNS = 64  # Up to here, each class's own block of the Hessian preconditions them.
 THINNING = 8  # A long table starts from the solution for one row in so many,
 THINNED_ROWS = 500  # if that leaves as many as these.
@@ -51,15 +52,18 @@ def _newton(batch: Batch, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
     solution, converged, active = np.empty_like(coefficients), np.zeros(fits, bool), np.arange(fits)
     value, probability = batch.evaluate(coefficients)
     change, rounding = np.ones_like(value), 1e-15 * rows
+    direct = np.full(fits, coefficients[0].size <= FEW_COEFFICIENTS)
     for _ in range(MOST_STEPS):
         gradient = batch.gradient(coefficients, probability)
-        if gradient[0].size <= DIRECT_COEFFICIENTS:
-            inexactness = np.zeros_like(value)
-            step = np.linalg.solve(batch.hessian(probability), gradient.reshape(len(active), -1, 1))
-            step = step.reshape(gradient.shape)
-        else:
-            inexactness = np.clip(change / 3, 0.02, 0.3)
-            step = _conjugate_gradients(batch, probability, gradient, inexactness)
+        step, inexactness = np.empty_like(gradient), np.clip(change / 3, 0.02, 0.3)
+        if (rest := ~direct).any():
+            step[rest], direct[rest] = _conjugate_gradients(
+                batch.only(rest), some(probability, rest), gradient[rest], inexactness[rest]
+            )
+        if direct.any():
+            hessian = batch.only(direct).hessian(some(probability, direct))
+            exact = np.linalg.solve(hessian, gradient[direct].reshape(len(hessian), -1, 1))
+            step[direct], inexactness[direct] = exact.reshape(-1, *step.shape[1:]), 0
         moves, fall = step @ batch.z, dot(gradient, step)
         change = np.abs(moves, out=moves).max(axis=(1, 2), keepdims=True)
         change = np.maximum(change, np.abs(step).max(axis=(1, 2), keepdims=True))
@@ -69,8 +73,8 @@ def _newton(batch: Batch, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
             if done.all():
                 return solution, converged
             batch = batch.only(~done)
-            active, coefficients, value, step, fall, change = (
-                array[~done] for array in (active, coefficients, value, step, fall, change)
+            active, direct, coefficients, value, step, fall, change = (
+                array[~done] for array in (active, direct, coefficients, value, step, fall, change)
             )
         coefficients, value, probability = _line_search(batch, coefficients, value + rounding, step, fall)
     solution[active] = coefficients
@@ -102,8 +106,16 @@ def _line_search(batch: Batch, start: Array, ceiling: Array, step: Array, fall: 
         length[too_long] /= 2
 
 
-def _conjugate_gradients(batch: Batch, probability: Array, gradient: Array, inexactness: Array) -> Array:
-    """Newton's step, until the residual has shrunk by `inexactness`. A fit that gets there stands still."""
+def _conjugate_gradients(
+    batch: Batch, probability: Array, gradient: Array, inexactness: Array
+) -> tuple[Array, Array]:
+    """Newton's step, until the residual has shrunk by `inexactness`. A fit that gets there stands still.
+
+    Also returns the fits that are so ill-conditioned that forming the Hessian would be quicker.
+    """
+    count = gradient[0].size
+    affordable = count <= MANY_COEFFICIENTS
+    patience = 10 + int(count / 16 * (1 + count / batch.z.shape[2])) if affordable else count
     precondition = _preconditioner(batch, probability)
     probability = probability[:, 1:]
     weighted = probability * batch.weights
@@ -111,7 +123,7 @@ def _conjugate_gradients(batch: Batch, probability: Array, gradient: Array, inex
     direction = precondition(residual)
     size = dot(residual, direction)
     goal, going = size * inexactness**2, size > 0
-    for _ in range(2 * gradient[0].size):
+    for _ in range(patience):
         product = batch.hessian_times(probability, weighted, direction)
         curvature = dot(direction, product)
         going &= curvature > 0
@@ -124,7 +136,7 @@ def _conjugate_gradients(batch: Batch, probability: Array, gradient: Array, inex
         if not going.any():
             break
         direction = scaled + np.divide(size, before, out=np.zeros_like(size), where=going) * direction
-    return step
+    return step, going.ravel() & affordable
 
 
 def _preconditioner(batch: Batch, probability: Array) -> Callable[[Array], Array]:

@@ -28,7 +28,7 @@ class Batch(NamedTuple):
         return cls(z, member, weights[:, None], penalty[:, None], squares[:, None])
 
     def only(self, fits: Array) -> "Batch":
-        return self if fits.all() else Batch(*(array[fits] for array in self))
+        return Batch(*(some(array, fits) for array in self))
 
     def thinned(self, step: int) -> "Batch":
         """Every `step`th row, standing for them all."""
@@ -85,6 +85,11 @@ class Batch(NamedTuple):
 
     def _penalty_gradient(self, coefficients: Array) -> Array:
         return self.penalty * (coefficients - coefficients.sum(axis=1, keepdims=True) / self.member.shape[1])
+
+
+def some(array: Array, fits: Array) -> Array:
+    """`array[fits]` for a mask, which copies nothing if it takes all."""
+    return array if fits.all() else array[fits]
 
 
 def dot(a: Array, b: Array) -> Array:
