@@ -74,7 +74,7 @@ def test_a_hard_margin_for_three_classes_has_no_row_inside(run, kernel):
     result = run(
         TYPE="1_2", PatternFile=file, TestVector=file, Method="margin", Cost="hard", Kernel=kernel
     ).json
-    assert result["errors"] == 0
+    assert all(row["predicted"] == row["true"] for row in result["predictions"])
     assert not any(row["inside_margin"] for row in result["predictions"])
 
 

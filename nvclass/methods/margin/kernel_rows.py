@@ -29,7 +29,7 @@ class Points(NamedTuple):
         columns = np.empty((0, len(z))) if whole else np.ascontiguousarray(z.T)
         products, squares = z @ z.T if whole else np.empty((0, 0)), np.einsum("ij,ij->i", z, z)
         return cls(
-            columns, products, np.arange(len(z)), squares, np.ones(len(z)) if gamma else squares, gamma
+            columns, products, np.arange(len(z)), squares, np.ones(len(z)) if gamma else squares, float(gamma)
         )
 
 
