@@ -16,7 +16,7 @@ class Body:
         self.span = usual_width(rows)
         self.rows = [row.cells for row in rows if len(row.cells) == self.span]
         self.width = max(map(filled_width, self.rows))
-        late = self.rows[min(len(self.rows) // 2, TOP_ROWS) :][:40]
+        late = self.rows[min(len(self.rows) // 2, TOP_ROWS) :][: max(8, min(40, 20_000 // self.span))]
         known = [[c for c in cells if c[:1] != "#" and not is_gap(c)] for cells in zip(*late, strict=True)]
         self.numeric = [
             j for j, cells in enumerate(known) if 2 * sum(map(is_number, cells)) >= len(cells) > 0

@@ -33,7 +33,6 @@ _SIGNS = str.maketrans(
     "−–‐‑－＋．０１２３４５６７８９\xa0\u202f\u2009’", "-----+.0123456789   '", "\u200b\u200e\u200f"
 )
 _PLAIN = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")  # Most cells, which need no further thought.
-_DIGIT = re.compile(r"\d")
 _NOT_PLAIN = str.maketrans("", "", "0123456789+-eE ")
 
 
@@ -62,6 +61,8 @@ class NumberStyle:
         return [value for value in values if value is not None]
 
     def match(self, cell: str) -> re.Match[str] | None:
+        if cell[:1].isalpha():
+            return None
         return self._number.fullmatch((cell if cell.isascii() else cell.translate(_SIGNS)).strip())
 
     def number(self, cell: str) -> float | None:
@@ -117,7 +118,7 @@ def any_number(cell: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_PLAIN.fullmatch(cell) or (_DIGIT.search(cell) and (POINT.match(cell) or COMMA.match(cell))))
+    return bool(_PLAIN.fullmatch(cell) or POINT.match(cell) or COMMA.match(cell))
 
 
 def is_gap(cell: str) -> bool:
@@ -144,6 +145,10 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell).replace("\xa0", " ").replace("\u200b", "").strip()
 
 
+def tidied(cells: Sequence[str]) -> list[str]:
+    return list(map(str.strip if "".join(cells).isascii() else tidy, cells))
+
+
 def loose(text: str) -> str | float:
     """Equal for spellings that differ only in case, spacing or the way a number is written."""
     value = any_number(text)
@@ -165,7 +170,7 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 def encode(cells: Sequence[str], missing: Iterable[str] = BLANK) -> Coded:
     order: defaultdict[str, int] = defaultdict(count().__next__)  # Hashes each cell only once.
     first_seen = np.fromiter(map(order.__getitem__, cells), np.intp, len(cells))
-    spelled = list(map(tidy, order))
+    spelled = tidied(list(order))
     names = in_order(set(spelled).difference(missing))
     position = {name: code for code, name in enumerate(names)}
     return Coded(names, np.array([position.get(name, -1) for name in spelled], np.intp)[first_seen])

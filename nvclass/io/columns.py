@@ -8,7 +8,7 @@ import numpy as np
 from nvclass.data import Array, Source
 from nvclass.errors import InputError
 from nvclass.io import limits
-from nvclass.io.cells import NumberStyle, is_number, tidy
+from nvclass.io.cells import NumberStyle, is_number, tidied, tidy
 from nvclass.wording import quoted
 
 
@@ -63,7 +63,7 @@ class Table:
         return int(self.load()[row])
 
     def text(self, column: int) -> list[str]:
-        return list(map(tidy, self.cells(column)))
+        return tidied(self.cells(column))
 
     def cells(self, column: int) -> Sequence[str]:
         """The column exactly as it is in the file."""

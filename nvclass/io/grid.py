@@ -9,7 +9,7 @@ import numpy as np
 from nvclass.data import Layout
 from nvclass.errors import InputError
 from nvclass.io import limits
-from nvclass.io.cells import COMMA, POINT, NumberStyle, is_number, is_word, tidy
+from nvclass.io.cells import COMMA, POINT, NumberStyle, is_number, is_word, tidied, tidy
 from nvclass.io.columns import Block, Table, numbered
 from nvclass.io.header import column_names, find_top
 from nvclass.io.options import DECIMALS, ReadOptions
@@ -29,7 +29,7 @@ def sample_of(rows: Iterable[Row]) -> list[Row]:
     sample, count, cells = [], 0, 0
     for row in rows:
         if not row.is_empty:
-            sample.append(Row(row.line, list(map(tidy, row.cells)), row.hashed))
+            sample.append(Row(row.line, tidied(row.cells), row.hashed))
             if not is_remark(row):
                 count, cells = count + 1, cells + len(row.cells)
             if cells > (2_000 if count >= 150 else 100_000) and count >= 8:
@@ -92,7 +92,7 @@ def _is_skipped(row: Row, top: Top) -> bool:
         top.skipped[row.line] = EMPTY
     elif row.hashed and top.is_comment(row):
         top.skipped[row.line] = "a comment"
-    elif header and cells[0].strip() == header[0] and list(map(tidy, cells[: len(header)])) == header:
+    elif header and cells[0].strip() == header[0] and tidied(cells[: len(header)]) == header:
         if not any(map(is_word, header)):
             return False
         top.skipped[row.line] = "the header again"  # As in files joined end to end.
@@ -128,7 +128,7 @@ def _is_footer(row: Row, above: Sequence[Row], top: Top) -> bool:
 
 def _is_sample(row: Row, above: Sequence[Row], top: Top) -> bool:
     """Whether a row called SD or Total is data all the same: it fits the table, and has a label."""
-    cells = list(map(tidy, row.cells))
+    cells = tidied(row.cells)
     if not top.fits(cells):
         return False
     if any(map(is_word, cells[1:])):
