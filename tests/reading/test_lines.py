@@ -153,7 +153,10 @@ def test_a_header_of_two_rows(load, ask, tmp_path):
         assert (data.x.tolist(), data.ids) == ([[1.5, 2, 3, 4], [5, 6, 7, 8]], ["s1", "s2"])
 
 
-ODD = ['5" pipe', '"', '"Big" pit', "#1", "# 2", "#", "Pit # 3", "Tromsø", "séisme", "a, b", "a; b", "two\nlines", "SD", "Total", "NA", "l'été", "x|y", "", "µm"]  # fmt: skip
+ODD = [
+    '5" pipe', '"', '"Big" pit', "#1", "# 2", "#", "Pit # 3", "Tromsø", "séisme", "l'été", "µm",
+    "a, b", "a; b", "x|y", "two\nlines", "SD", "Total", "NA", "",
+]  # fmt: skip
 
 
 def odd_table(random):
