@@ -116,7 +116,7 @@ def _drop_footer(rows: list[Row], top: Top) -> None:
 def _is_footer(row: Row, above: Sequence[Row], top: Top) -> bool:
     first, *others = map(tidy, row.cells)
     if top.width == 1 or not is_word(first):
-        return False
+        return top.width > 1 and not others and not any(map(str.isalnum, first))  # A rule, such as -----.
     if _SUMMARY.fullmatch(first):
         return all(other.cells[0].strip() != first for other in above) and not _is_sample(row, above, top)
     if len(row.cells) == top.width:  # A spreadsheet pads a remark. A new row may be a name and empty cells.

@@ -16,16 +16,17 @@ from nvclass.wording import quoted
 
 # A spreadsheet's errors, such as #N/A and #DIV/0!, are cells.
 _HASH = r"#(?!N/A|[^\W\d_a-zа-я][^\sa-zа-я,;|]*[!?])"
-_STARTS_WITH_HASH = re.compile(rf"[ \t]*{_HASH}")
+_STARTS_WITH_HASH = re.compile(_HASH)
 _REMARK = re.compile(rf'\s{_HASH}[^"]*$')
 
 
 def split_rows(file: str, text: str, first_line: int, separator: str) -> Iterator[Row]:
     """Every line's cells. Whether one that starts with # is a comment depends on the table."""
     lines = enumerate(text.removesuffix("\n").split("\n") if text else (), first_line)
+    indent = " " if separator == "\t" else " \t"
     for number, line in lines:
-        hashed = "#" in line and bool(_STARTS_WITH_HASH.match(line))
-        prose = hashed and line.lstrip()[1:2].isspace()
+        hashed = "#" in line and bool(_STARTS_WITH_HASH.match(line.lstrip(indent)))
+        prose = hashed and line.lstrip()[1:2] in indent
         if separator == " " and prose:
             line = '"" ' + line.lstrip("# \t")  # The mark is no cell here, so the line can never fit.
         elif separator == " " and "#" in line:

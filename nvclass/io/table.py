@@ -15,7 +15,7 @@ from nvclass.io.text import FilePath, InputFile, TextFile
 
 __all__ = ["Table", "TableSource", "open_table", "read_table", "sheet_names"]
 
-TableSource = FilePath | Frame
+TableSource = FilePath | InputFile | Frame
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_KINDS = {
@@ -38,9 +38,13 @@ def read_table(path: FilePath, read: ReadOptions) -> Table:
 
 def open_table(source: TableSource, read: ReadOptions, layout: Layout | None = None) -> Table:
     """A file or a data frame. A model's `layout` settles what a short table leaves open."""
-    if isinstance(source, str | os.PathLike):
-        return with_cell_rules(_read_file(InputFile(source), read, layout), read, layout)
-    return with_cell_rules(read_frame(source, read, layout), read, layout)
+    source = InputFile(source) if isinstance(source, str | os.PathLike) else source
+    table = (
+        _read_file(source, read, layout)
+        if isinstance(source, InputFile)
+        else read_frame(source, read, layout)
+    )
+    return with_cell_rules(table, read, layout)
 
 
 def with_cell_rules(table: Table, read: ReadOptions, layout: Layout | None) -> Table:

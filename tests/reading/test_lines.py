@@ -71,6 +71,7 @@ def test_a_row_that_is_commented_out_is_listed(load, content):
 
 def test_a_hash_inside_a_cell_is_text(load):
     assert load("a,class / 1.5,Pit # 1 / 2,Pit # 2").labels.names == ("Pit # 1", "Pit # 2")
+    assert load("a\tclass / 1.5\t#1 / \t#2").labels.names == ("#1", "#2")
 
 
 @pytest.mark.parametrize("code", ["#NULL!", "#DIV/0!", "#REF!", "#VALUE!", "#N/A", "#NAME?"])

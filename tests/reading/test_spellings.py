@@ -45,6 +45,7 @@ WAYS = {
     "remarks": SPACES.replace("EQ\n", "EQ  # felt\n"),
     "commented header": "# by np.savetxt\n# " + SPACES,
     "footer": CSV + "\nSource: the bulletin, 1992\n",
+    "ruled off": CSV + "-------\n",
     "total": CSV + "Total,1281.4,\n",
     "repeated header": CSV.replace("0.001", "ps,cx,type\n0.001"),
     "fortran": SPACES.replace("0.001", "1.0D-3").replace("0.55", ".55").replace("7 ", "+7. "),
