@@ -1,23 +1,25 @@
 """The commands. Everything heavy is imported inside them, so that help and completion are instant."""
 
 import atexit
+import errno
 import gc
 import io
 import os
+import shlex
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from nvclass import progress
 from nvclass.errors import InputError, NvclassError
-from nvclass.terminal import Terminal
+from nvclass.terminal import Terminal, is_terminal, lost_output, width
 from nvclass.version import __version__
 
-INTERRUPTED = 130
 SUMMARY_ROWS = 20
 FILE = click.Path(path_type=Path, readable=False)
 
@@ -47,7 +49,7 @@ def commands() -> None:
 
     To start: `nvclass init TABLE`, then `nvclass run`.
 
-    Exit status: 0 done, 2 bad settings or input, 1 the run failed, 130 interrupted.
+    Exit status: 0 done, 2 bad settings or input, 1 the run failed, 130 interrupted, 143 terminated.
     """
 
 
@@ -60,15 +62,15 @@ def run(file: Path, overrides: tuple[str, ...], json_file: Path | None, quiet: b
     """Run a settings file (default nvclass.inp)."""
     piped = str(json_file) == "-"
 
-    def work() -> None:
+    def work(terminal: Terminal) -> None:
         from nvclass.jobs.runner import run_job
         from nvclass.report.text import render_summary
 
         finished = run_job(_settings(file, overrides), None if piped else json_file)
         if piped:
-            _emit([finished.json_bytes()])
+            terminal.emit([finished.json_bytes()])
         elif not quiet:
-            click.echo(render_summary(finished.document, SUMMARY_ROWS))
+            terminal.show(render_summary(finished.document, SUMMARY_ROWS, width(sys.stdout)) + "\n")
         progress.say(
             f"Wrote {', '.join(str(p) for paths in finished.context.outputs.values() for p in paths)}"
         )
@@ -82,11 +84,12 @@ def run(file: Path, overrides: tuple[str, ...], json_file: Path | None, quiet: b
 def check(file: Path, overrides: tuple[str, ...]) -> None:
     """Read the settings and data and estimate the time. Trains nothing."""
 
-    def work() -> None:
+    def work(terminal: Terminal) -> None:
         from nvclass.jobs.runner import check_job
         from nvclass.report.text import render_text
 
-        click.echo(render_text(check_job(_settings(file, overrides))), nl=False)
+        document = check_job(_settings(file, overrides))
+        terminal.show(render_text(document, width(sys.stdout), conclusion_last=is_terminal(sys.stdout)))
 
     _attempt(work)
 
@@ -100,16 +103,18 @@ def check(file: Path, overrides: tuple[str, ...]) -> None:
 def init(table: Path, output: Path, overrides: tuple[str, ...]) -> None:
     """Write a short, commented settings file for a table."""
 
-    def work() -> None:
-        from nvclass.io.options import ReadOptions
+    def work(terminal: Terminal) -> None:
         from nvclass.io.output import write_atomic
         from nvclass.jobs.init import starter_settings
+        from nvclass.settings.parse import parse_overrides
 
         if os.path.lexists(output):
             raise InputError("The file exists already.", "Remove it, or name another with --output.", output)
-        settings = _settings(None, overrides, TYPE="2_2", PatternFile=f'"{table}"')
-        write_atomic(output, [starter_settings(table, output, settings.options(ReadOptions)).encode()])
-        progress.say(f"Wrote {output}. Next: nvclass run {output}")
+        draft = starter_settings(table, output, parse_overrides(overrides))
+        write_atomic(output, [draft.text.encode()])
+        for remark in draft.remarks:
+            progress.say(remark)
+        progress.say(f"Wrote {output}. Next: nvclass run {shlex.quote(str(output))}")
 
     _attempt(work)
 
@@ -122,14 +127,14 @@ def init(table: Path, output: Path, overrides: tuple[str, ...]) -> None:
 def predict(model: Path, table: Path, overrides: tuple[str, ...], quiet: bool) -> None:
     """Apply a saved model to a table (- for standard input), and print CSV."""
 
-    def work() -> None:
+    def work(terminal: Terminal) -> None:
         from nvclass.io.output import csv_chunks
         from nvclass.jobs.runner import run_job
 
         finished = run_job(
             _settings(None, overrides, TYPE="1_1", NetworkFile=f'"{model}"', TestVector=f'"{table}"')
         )
-        _emit(csv_chunks(finished.outcome.columns or {}))
+        terminal.emit(csv_chunks(finished.outcome.columns or {}))
         for note in finished.notes:
             progress.say(f"Note: {note}")
 
@@ -142,7 +147,7 @@ def keys(key: str | None) -> None:
     """Describe every settings key, or one."""
     from nvclass.settings.schema import reference
 
-    _attempt(lambda: click.echo("\n".join(reference(key)), nl=False))
+    _attempt(lambda terminal: terminal.show("\n".join(reference(key))))
 
 
 def _settings(file: Path | None, overrides: Iterable[str], **fixed: str) -> Any:
@@ -153,20 +158,15 @@ def _settings(file: Path | None, overrides: Iterable[str], **fixed: str) -> Any:
     return load_settings(file, parse_overrides(overrides), arguments)
 
 
-def _emit(chunks: Iterable[bytes]) -> None:
-    sys.stdout.buffer.writelines(chunks)
-    sys.stdout.buffer.flush()
-
-
-def _attempt(work: Callable[[], None], quiet: bool = False) -> None:
-    """Work in a thread of its own, so that Ctrl-C is heard even in the middle of compiled code."""
+def _attempt(work: Callable[[Terminal], None], quiet: bool = False) -> None:
+    """Work in a thread of its own, so that Ctrl-C acts even in the middle of compiled code."""
     terminal = Terminal()
     failures: list[BaseException] = []
 
     def guarded() -> None:
         progress.watcher.set(progress.Watcher() if quiet else terminal)
         try:
-            work()
+            work(terminal)
         except BaseException as error:
             failures.append(error)
 
@@ -175,20 +175,26 @@ def _attempt(work: Callable[[], None], quiet: bool = False) -> None:
         thread.start()
         while thread.is_alive():
             thread.join(0.1)
-    except KeyboardInterrupt:
-        terminal.close()
-        if output := sys.modules.get("nvclass.io.output"):
-            output.discard_unfinished()
-        terminal.say("Interrupted. Earlier files are unchanged.")
-        os._exit(INTERRUPTED)
-    terminal.close()
+    except KeyboardInterrupt as interruption:
+        if stop_writing := getattr(sys.modules.get("nvclass.io.output"), "stop_writing", None):
+            stop_writing()
+        terminal.say("Interrupted. No file was left half written.")
+        os._exit(128 + (interruption.args[0] if interruption.args else signal.SIGINT))
+    terminal.clear()
     for error in failures:
         if not isinstance(error, NvclassError):
             raise error
-        from nvclass.report.text import printable
+        _fail(terminal, error)
 
-        click.echo("\n".join(f"Error: {printable(line)}" for line in str(error).split("\n")), err=True)
-        sys.exit(error.exit_status)
+
+def _fail(terminal: Terminal, error: NvclassError) -> NoReturn:
+    for line in str(error).split("\n"):
+        terminal.say(f"Error: {line}")
+    sys.exit(error.exit_status)
+
+
+def _interrupt(number: int, _frame: object) -> NoReturn:
+    raise KeyboardInterrupt(number)
 
 
 def main() -> None:
@@ -201,4 +207,13 @@ def main() -> None:
     # Collecting garbage while modules load, and again on the way out, is a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    commands(prog_name="nvclass")
+    # A batch system ends a job with SIGTERM, and a closed terminal with SIGHUP, unless nohup ignores it.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _interrupt)
+    try:
+        commands(prog_name="nvclass")
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        _fail(Terminal(), lost_output(error))  # click prints help and the version itself.

@@ -24,12 +24,6 @@ def cautions(data: Dataset, supervised: bool) -> Iterator[str]:
     if len(data.x) > 1:
         yield from _constant(data)
         yield from _duplicates(data, supervised)
-    if data.giveaways:
-        found = listed([" with ".join(map(quoted, names)) for names in data.giveaways])
-        yield (
-            f"This nearly gives the label away: {found}. "
-            "If it was set from the label, or is unknown for new cases, leave it out with Ignore=."
-        )
 
 
 def _spellings(subject: str, names: Sequence[str], kind: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The columns that a key names: by name, by number, or as a run."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from nvclass.errors import SettingError
@@ -23,11 +24,24 @@ def find_column(table: Table, key: str, wanted: str) -> int:
     raise SettingError(key, f"{key} names {quoted(wanted)}, but {table.file} has no such column.", remedy)
 
 
-def is_run(table: Table, wanted: str) -> bool:
+def find_columns(
+    table: Table, key: str, names: Sequence[str | None] | None, passing: set[int] | None = None
+) -> list[int]:
+    """A run passes over the columns in `passing`, which have another role."""
+    found: list[int] = []
+    for name in filter(None, names or ()):
+        if key in ("Features", "Ignore", "Categorical") and _is_run(table, name):
+            found += [j for j in _find_run(table, key, name) if j not in (passing or ())]
+        else:
+            found.append(find_column(table, key, name))
+    return list(dict.fromkeys(found))
+
+
+def _is_run(table: Table, wanted: str) -> bool:
     return ".." in wanted.strip(".") and loose(wanted) not in map(loose, table.names)
 
 
-def find_run(table: Table, key: str, wanted: str) -> list[int]:
+def _find_run(table: Table, key: str, wanted: str) -> list[int]:
     """`first..last`. Where columns are named by numbers, as in a spectrum, the ends may fall between two."""
     # A name may itself end in a dot, as `Temp.` does.
     splits = [

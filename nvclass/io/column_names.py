@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Names are compared as lower-case words without accents: `Échantillon_No.` is `echantillon no`.
 _EVENT = "event|ev(?=id)|quake|earthquake|ereignis|evento|evenement|seisme|sismo|olay|deprem|событи[еия]|事件"
@@ -17,36 +18,48 @@ _IDENTIFIER = re.compile(
     r"|.*[a-z]I[dD]"
 )
 _SERIAL = re.compile(r"(.+ )?(no|nr|#)|index|idx|row|name|sample|case|record|event|obs|номер")
-_BOOKKEEPING = re.compile(r"file|fold|is (train|test)|(replicate|rep|repeat|repetition)( ?(no|nr|number|#))?")
-_REMARKS = re.compile(r"(remark|comment|note|description)s?|примечани[ея]|bemerkung(en)?")
-_DATES = re.compile(r"date|datetime|timestamp|datum|дата")
+_BOOKKEEPING = r"file|fold|is (train|test)|(replicate|rep|repeat|repetition)( ?(no|nr|number|#))?"
+_REMARKS = r"(remark|comment|note|description)s?|примечани[ея]|bemerkung(en)?"
+_DATES = r"date|datetime|timestamp|datum|дата"
+
+
+def _thing(nouns: str) -> str:
+    return rf"(?:(?:{_NUMBER}) ?(?:de |del |da |d )?)?(?:{nouns})(?: ?(?:{_NUMBER}|name|code))?"
+
+
+_WORD = re.compile(r"[^\W_]+|#")
+_MEANING = re.compile(
+    f"(?P<event>{_thing(_EVENT)})|(?P<sample>{_thing(_SAMPLE)})|(?P<bookkeeping>{_BOOKKEEPING})"
+    f"|(?P<remarks>{_REMARKS})|(?P<date>{_DATES})"
+)
+_BARE_THING = re.compile(f"(?:{_EVENT}|{_SAMPLE})(?: ?name| ?code)?")
 
 
 def words(name: str) -> str:
-    letters = (
-        c for c in unicodedata.normalize("NFKD", name.replace("°", "o")) if not unicodedata.combining(c)
-    )
-    return " ".join(re.findall(r"[^\W_]+|#", "".join(letters).lower()))
+    if not name.isascii():
+        letters = unicodedata.normalize("NFKD", name.replace("°", "o"))
+        name = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return " ".join(_WORD.findall(name.lower()))
 
 
-def _thing(nouns: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:({_NUMBER}) ?(?:de |del |da |d )?)?(?:{nouns})(?: ?({_NUMBER})| ?name| ?code)?")
-
-
-_THINGS = {"event": _thing(_EVENT), "sample": _thing(_SAMPLE)}
+@lru_cache(2**17)
+def meaning(name: str) -> str | None:
+    """One of event, sample, bookkeeping, remarks and date, which a spreadsheet may store as a number."""
+    match = _MEANING.fullmatch(words(name))
+    return match.lastgroup if match else None
 
 
 def thing(name: str) -> str | None:
     """The unit, event or sample, for names such as `evid`, `Patient` and `Sample No.`."""
-    return next((unit for unit, pattern in _THINGS.items() if pattern.fullmatch(words(name))), None)
+    return unit if (unit := meaning(name)) in ("event", "sample") else None
 
 
 def is_numbered_thing(name: str) -> bool:
     """`event_id` always names events. A bare `event` may be an outcome, and `sample` a kind of tissue."""
-    matches = (pattern.fullmatch(words(name)) for pattern in _THINGS.values())
-    return any(match and match.lastindex for match in matches)
+    return bool(thing(name)) and not _BARE_THING.fullmatch(words(name))
 
 
+@lru_cache(2**17)
 def is_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(name)) or is_numbered_thing(name)
 
@@ -54,16 +67,3 @@ def is_identifier(name: str) -> bool:
 def is_serial(name: str) -> bool:
     """These name the rows only if no value repeats: `index` or `NO` may be a measurement."""
     return bool(_SERIAL.fullmatch(words(name)))
-
-
-def is_bookkeeping(name: str) -> bool:
-    return bool(_BOOKKEEPING.fullmatch(words(name)))
-
-
-def is_remarks(name: str) -> bool:
-    return bool(_REMARKS.fullmatch(words(name)))
-
-
-def is_date(name: str) -> bool:
-    """A spreadsheet may store dates as numbers."""
-    return bool(_DATES.fullmatch(words(name)))

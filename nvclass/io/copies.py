@@ -15,10 +15,10 @@ COLUMNS_COMPARED = 30
 
 def first_occurrences(data: Dataset) -> Array | None:
     """For each row, the first row with the same features and response. None if all rows differ."""
-    keys = _row_keys(data)
-    ordered = np.sort(keys)
-    if (ordered[1:] != ordered[:-1]).all():
-        return None
+    for columns in (data.x[:, :3], data.x):  # A few columns tell most tables' rows apart.
+        keys = _hashes(columns) if data.response is None else _hashes(columns) + _bits(data.response)
+        if np.diff(np.sort(keys)).all():
+            return None
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     return np.asarray(first[inverse])
 
@@ -29,16 +29,17 @@ def find_copies(data: Dataset) -> Array | None:
     if original is None:
         return None
     rows = np.arange(len(original))
-    # Rows in which nothing was detected are equal without being copies.
-    original = np.where((data.x > np.fmin.reduce(data.x)).any(axis=1), original, rows)
+    firsts = original == rows
+    if len(data.features) > 1:  # Rows in which nothing was detected are equal without being copies.
+        original = np.where((data.x > np.fmin.reduce(data.x)).any(axis=1), original, rows)
     repeats = original != rows
     if repeats.sum() < LEAST_SHARE * len(rows):
         return None
     if data.labels and agreement(data.labels.codes + 1, rows[repeats], original[repeats]) < AGREEMENT:
         return None
-    distinct = data.x[~repeats]
+    distinct = data.x[firsts]
     if data.response is not None:
-        distinct = np.column_stack([distinct, data.response[~repeats]])
+        distinct = np.column_stack([distinct, data.response[firsts]])
     if not _exceeds_chance(int(repeats.sum()), _ties_if_independent(distinct, len(rows))):
         return None
     # Correlated columns tie more often than that. Then near misses are frequent too, and copying makes none.
@@ -76,11 +77,6 @@ def _exceeds_chance(count: int, expected: float) -> bool:
     if count <= expected:
         return False
     return expected == 0 or count * (1 + math.log(expected / count)) - expected < math.log(SIGNIFICANCE)
-
-
-def _row_keys(data: Dataset) -> Array:
-    keys = _hashes(data.x)
-    return keys if data.response is None else keys + _bits(data.response)
 
 
 def _hashes(x: Array) -> Array:

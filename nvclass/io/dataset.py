@@ -15,7 +15,7 @@ from nvclass.io.groups import GroupColumn, find_group_columns, groupings, named_
 from nvclass.io.identifiers import counters
 from nvclass.io.labels import check_classes, with_label
 from nvclass.io.options import ReadOptions
-from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, Roles, assign_roles, is_identifier_name
+from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, Roles, assign_roles
 from nvclass.io.table import TableSource, open_table
 from nvclass.io.times import read_times
 from nvclass.wording import listed, named, quoted
@@ -60,12 +60,7 @@ def dataset_of(
     copies = supervised and roles.find_groups
     data = replace(data, groupings=groupings(table, data, chosen, found if copies else [], copies))
     data = _with_other_columns(data, table, roles, conventions)
-    if data.groupings:
-        table.decisions["Groups"] = listed(
-            list(dict.fromkeys(one.name or "copies of a row" for one in data.groupings))
-        )
-    if copies and not chosen:
-        _note_groups(table, data, roles)
+    _describe_groups(table, data, roles, detected=copies and not chosen)
     if supervised:
         data = replace(data, giveaways=find_giveaways(data))
     table.notes.extend(cautions(data, supervised))
@@ -138,16 +133,13 @@ def _with_other_columns(data: Dataset, table: Table, roles: Roles, conventions: 
     )
 
 
-def _note_groups(table: Table, data: Dataset, roles: Roles) -> None:
+def _describe_groups(table: Table, data: Dataset, roles: Roles, detected: bool) -> None:
     if data.groupings:
-        kinds = (
-            [f"rows that share their {named(dict.fromkeys(data.group_names))}"] if data.group_names else []
-        )
-        kinds += ["copies of a row"] if any(one.name is None for one in data.groupings) else []
-        table.notes.append(f"Held out together: {', and '.join(kinds)}. GroupColumn=none would part them.")
-    named_so = [j for j in range(len(table.names)) if is_identifier_name(table, j) and j != roles.label]
-    spare = [j for j in named_so if roles.left_out.get(j) != IGNORED and j not in roles.features]
-    table.notes.extend(unheeded(table, data, spare))
+        names = listed(list(dict.fromkeys(one.name or "copies of a row" for one in data.groupings)))
+        table.decisions["Groups"] = f"{names}. GroupColumn=none would part them" if detected else names
+    if detected:
+        spare = [j for j, reason in roles.left_out.items() if reason == IDENTIFIER]
+        table.notes.extend(unheeded(table, data, [j for j in (roles.id, *spare) if j is not None]))
 
 
 def _describe(table: Table, roles: Roles) -> None:

@@ -24,7 +24,11 @@ def find_giveaways(data: Dataset) -> tuple[tuple[str, ...], ...]:
     if mistakes < LEAST_MISTAKES:
         return ()
     classes = int(y.max()) + 1
-    errors = [_errors_alone(c, y, classes, bool(f.levels)) for f, c in zip(data.features, x, strict=True)]
+    # Where the classes are well mixed along a column, the number of changes will do as its mistakes.
+    errors = np.count_nonzero(np.diff(y[np.argsort(x, axis=1)], axis=1), axis=1).tolist()
+    for j, changes in enumerate(errors):
+        if 3 * changes <= len(y) + 3 * classes:
+            errors[j] = _errors_alone(x[j], y, classes, bool(data.features[j].levels))
     allowed = NEARLY * mistakes
     best, second = sorted(errors)[:2] if len(errors) > 1 else (1, 0)
     if mistakes >= 50 and second >= 3 * best:  # Good measurements seldom stand so far above all others.
@@ -48,11 +52,12 @@ def _restating(x: Array, response: Array) -> list[int]:
 def _together(x: Array, y: Array, columns: list[int], allowed: float) -> list[tuple[int, ...]]:
     """Two or three columns of few values, each of whose combinations has one class."""
     most = max(2, 2 * (y.max() + 1))
-    few = [j for j in columns[:200] if len(np.unique(x[j][:50])) <= most and len(np.unique(x[j])) <= most]
+    values = np.count_nonzero(np.diff(np.sort(x, axis=1), axis=1) > 0, axis=1) + 1
+    few = [j for j in columns if values[j] <= most]
     codes = {j: np.unique(x[j], return_inverse=True)[1] for j in few[:COLUMNS_PAIRED]}
     for size, among in ((2, list(codes)), (3, list(codes)[:COLUMNS_IN_THREES])):
         for chosen in combinations(among, size):
-            cells = np.ravel_multi_index([codes[j] for j in chosen], [most] * size)
+            cells = np.ravel_multi_index([codes[j] for j in chosen], [most + 1] * size)
             if _errors_alone(cells, y, int(y.max()) + 1, categorical=True) <= allowed:
                 return [tuple(sorted(chosen))]
     return []
@@ -60,11 +65,6 @@ def _together(x: Array, y: Array, columns: list[int], allowed: float) -> list[tu
 
 def _errors_alone(column: Array, y: Array, classes: int, categorical: bool) -> int:
     """Mistakes of the best simple rule on one column: a class for each value, or for each range."""
-    order = np.argsort(column, kind="stable")
-    column, y = column[order], y[order]
-    changes = np.count_nonzero(y[1:] != y[:-1])
-    if 3 * changes > len(y) + 3 * classes:  # So well mixed that an estimate will do.
-        return int(changes)
     values, position = np.unique(column, return_inverse=True)
     counts = np.bincount(position * classes + y, minlength=len(values) * classes).reshape(-1, classes)
     if categorical or len(values) <= classes:

@@ -29,9 +29,10 @@ class GroupColumn:
 def find_group_columns(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
     """The columns that name a sample, subject or event with several rows, the most certain first."""
     target = _target(data)
-    found = []
+    numeric, found = {feature.name for feature in data.features if not feature.levels}, []
     for j in candidates:
-        if _is_named(table, j) or (target is not None and np.isinf(table.values(j)[:SCREENED_ROWS]).any()):
+        judged = target is not None and table.names[j] not in numeric
+        if (_is_named(table, j) or (judged and np.isinf(table.values(j)).any())) and _repeats(table, j):
             codes = _codes(table, data, j)
             if _groups_rows(table, data, j, codes):
                 agrees = target is None or agreement(target, *sharing(codes)) >= AGREEMENT
@@ -100,7 +101,7 @@ def with_groups_like(
 def unheeded(table: Table, data: Dataset, columns: Collection[int]) -> Iterator[str]:
     """Notes on identifiers that repeat but group no rows, such as those of stations."""
     for j in columns:
-        if table.names[j] not in data.group_names:
+        if table.names[j] not in data.group_names and _repeats(table, j):
             codes = _codes(table, data, j)
             if 2 < _count(codes) < np.count_nonzero(codes >= 0):
                 remedy = "If such rows are not independent, name it in GroupColumn=."
@@ -115,9 +116,10 @@ def _target(data: Dataset) -> Array | None:
 
 
 def _unit(table: Table, data: Dataset, column: int) -> str | None:
-    """Event or sample, if each value of a column that names such things has one label."""
-    target, (first, second) = _target(data), sharing(_codes(table, data, column))
-    if target is not None and (target[first] != target[second]).any():
+    """Event or sample, if each value of the column has one label, but for a few mistakes."""
+    target = _target(data)
+    least = 1 if data.response is not None else AGREEMENT
+    if target is not None and agreement(target, *sharing(_codes(table, data, column))) < least:
         return None
     return column_names.thing(table.names[column]) or "sample"
 
@@ -125,6 +127,10 @@ def _unit(table: Table, data: Dataset, column: int) -> str | None:
 def _is_named(table: Table, column: int) -> bool:
     name = table.names[column]
     return column in table.unnamed or column_names.is_identifier(name) or bool(column_names.thing(name))
+
+
+def _repeats(table: Table, column: int) -> bool:
+    return len(set(table.cells(column))) < table.rows
 
 
 def _groups_rows(table: Table, data: Dataset, column: int, codes: Array) -> bool:
@@ -154,7 +160,9 @@ def _groups_rows(table: Table, data: Dataset, column: int, codes: Array) -> bool
 def _numbered_samples(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
     """The column of numbers that names samples, if any: whole numbers before others, then the finest."""
     edges = [j for j in candidates if min(j, len(table.names) - 1 - j) < EDGE_COLUMNS]
-    likely = [j for j in edges if not _is_named(table, j) and _may_name_samples(table, data, j)]
+    only = data.features[0].name if len(data.features) == 1 else None
+    unknown = [j for j in edges if not _is_named(table, j) and table.names[j] != only]
+    likely = [j for j in unknown if _may_name_samples(table, data, j)]
     if not likely:
         return []
     rows, target = np.arange(len(data.x)), _target(data)
@@ -179,11 +187,9 @@ def _numbered_samples(table: Table, data: Dataset, candidates: Collection[int]) 
 def _may_name_samples(table: Table, data: Dataset, column: int) -> bool:
     """The first rows clear nearly every column, so that a large table is not scanned."""
     head = table.values(column)[data.row_numbers[:SCREENED_ROWS] - 1]
-    if np.isinf(head).any():
+    if np.isinf(head).any() or (len(np.unique(head)) > 7 / 8 * len(head) and has_fractions(head)):
         return False
     first, second = sharing(_ranks(head))
-    if len(first) < len(head) / 8 and has_fractions(head):
-        return False
     target = data.labels.codes + 1 if data.labels else data.response
     return len(first) < 20 or agreement(np.asarray(target)[: len(head)], first, second) > AGREEMENT - 0.2
 

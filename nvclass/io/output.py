@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -19,9 +20,11 @@ _PLAIN_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # Where the list separator is a semicolon or a tab, a spreadsheet starts a new cell after one.
 _FORMULA_START = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])')
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^#')
-_NEEDS_CARE = re.compile(r'[",;\t\r\n#=+\-@＝＋－＠]')
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")  # These would command a terminal.
+_NEEDS_CARE = re.compile(r'[",;\x00-\x1f\x7f-\x9f#=+\-@＝＋－＠]')
 
 _unfinished: set[Path] = set()
+_creating = threading.Lock()
 
 
 def write_atomic(path: FilePath, chunks: Iterable[bytes]) -> None:
@@ -29,7 +32,10 @@ def write_atomic(path: FilePath, chunks: Iterable[bytes]) -> None:
     if "\0" in os.fspath(path):
         raise InputError(f"The file name {os.fspath(path)!r} holds a null character.", "Correct the name.")
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
+        if (descriptor := _open_descriptor(path)) is not None:
+            with open(os.dup(descriptor), "wb") as stream:  # Opening it anew would undo the shell's >>.
+                stream.writelines(chunks)
+        elif os.path.exists(path) and not os.path.isfile(path):
             with open(path, "wb") as stream:  # A pipe or /dev/null must not be replaced by a file.
                 stream.writelines(chunks)
         else:
@@ -39,14 +45,29 @@ def write_atomic(path: FilePath, chunks: Iterable[bytes]) -> None:
         raise InputError(cause, "Name a file in a folder that you can write to.", path) from None
     except OSError as error:
         cause = f"The file cannot be written: {error.strerror or error}."
-        raise RunError(f"{os.fspath(path)}: {cause} Any earlier file of that name is unchanged.") from None
+        kept = os.path.isfile(path) and _open_descriptor(path) is None
+        raise RunError(
+            f"{os.fspath(path)}: {cause}{' The earlier file is unchanged.' if kept else ''}"
+        ) from None
+
+
+def _open_descriptor(path: FilePath) -> int | None:
+    """The stream of this process that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,6})", os.path.abspath(path))
+    for descriptor in [int(numbered[1])] if numbered else [1, 2]:
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
 
 
 def _replace(target: Path, chunks: Iterable[bytes]) -> None:
     temporary = target.with_name(f".{target.name[:40]}.{os.urandom(6).hex()}.part")
-    _unfinished.add(temporary)
     try:
-        with open(temporary, "xb") as stream:
+        with _creating:
+            _unfinished.add(temporary)
+            stream = open(temporary, "xb")  # noqa: SIM115
+        with stream:
             with suppress(OSError):  # There may be no earlier file, or no modes on this file system.
                 temporary.chmod(stat.S_IMODE(target.stat().st_mode))
             stream.writelines(chunks)
@@ -63,17 +84,19 @@ def _discard(temporary: Path) -> None:
     _unfinished.discard(temporary)
 
 
-def discard_unfinished() -> None:
-    """Remove half-written files, before the process exits without unwinding."""
+def stop_writing() -> None:
+    """Remove half-written files and let no new one begin, before the process exits without unwinding."""
+    _creating.acquire()
     for temporary in list(_unfinished):
         _discard(temporary)
 
 
 def csv_cell(text: str | None) -> str:
-    """Text as a CSV cell. An apostrophe goes before anything that would start a formula."""
+    """Text as a CSV cell. An apostrophe goes before anything that would start a formula, and
+    control characters are spelled out."""
     if not text or _PLAIN_NUMBER.fullmatch(text):
         return text or ""
-    text = _FORMULA_START.sub(r"\1'", text)
+    text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], _FORMULA_START.sub(r"\1'", text))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

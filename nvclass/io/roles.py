@@ -10,7 +10,7 @@ from nvclass.data import Coded, Conventions
 from nvclass.errors import SettingError
 from nvclass.io import column_names
 from nvclass.io.cells import BLANK, DATE, encode, has_fractions, is_number
-from nvclass.io.column_lookup import find_column, find_run, is_run
+from nvclass.io.column_lookup import find_column, find_columns
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
 from nvclass.io.header import LABEL_NAMES
@@ -48,20 +48,22 @@ def assign_roles(table: Table, options: ColumnOptions, label: str, conventions: 
             "LabelColumn", "This job needs a label, but LabelColumn is none.", "Name a column."
         )
     given = {
-        "LabelColumn": [] if no_label else _find(table, "LabelColumn", [options.label]),
-        "IdColumn": _find(table, "IdColumn", [options.id]),
-        "GroupColumn": [] if no_group else _find(table, "GroupColumn", options.group),
-        "TimeColumn": _find(table, "TimeColumn", [options.time]),
+        "LabelColumn": [] if no_label else find_columns(table, "LabelColumn", [options.label]),
+        "IdColumn": find_columns(table, "IdColumn", [options.id]),
+        "GroupColumn": [] if no_group else find_columns(table, "GroupColumn", options.group),
+        "TimeColumn": find_columns(table, "TimeColumn", [options.time]),
     }
     taken = {j for columns in given.values() for j in columns}
-    given["Features"] = wanted = _find(table, "Features", options.features, passing=taken)
-    ignored = set(_find(table, "Ignore", options.ignore))
-    categorical = set(_find(table, "Categorical", options.categorical))
+    every = range(len(table.names))
+    # A run of features passes over columns with another role, such as one that is named as a label.
+    label_like = [] if options.label else [j for j in every if table.names[j].lower() in LABEL_NAMES[:3]]
+    given["Features"] = wanted = find_columns(table, "Features", options.features, {*taken, *label_like})
+    ignored = set(find_columns(table, "Ignore", options.ignore))
+    categorical = set(find_columns(table, "Categorical", options.categorical))
     _refuse_two_roles(table, given)
     single = {key: next(iter(columns), None) for key, columns in given.items()}
     roles = Roles(single["LabelColumn"], single["IdColumn"], single["TimeColumn"], given["GroupColumn"])
     roles.find_groups, roles.chosen = not no_group, {*wanted, *categorical}
-    every = range(len(table.names))
     if roles.label is None and not no_label:
         used = {*taken, *wanted, *ignored}
         roles.label = _default_label(table, [j for j in every if j not in used], label)
@@ -86,19 +88,6 @@ def assign_roles(table: Table, options: ColumnOptions, label: str, conventions: 
     if roles.id is None and wanted:  # Choosing features must not cost the rows their names.
         roles.id = next((j for j in identifiers if j in others and j not in {*wanted, *ignored}), None)
     return roles
-
-
-def _find(
-    table: Table, key: str, names: Sequence[str | None] | None, passing: set[int] | None = None
-) -> list[int]:
-    """A run passes over the columns in `passing`, which have another role."""
-    found: list[int] = []
-    for name in filter(None, names or ()):
-        if key in ("Features", "Ignore", "Categorical") and is_run(table, name):
-            found += [j for j in find_run(table, key, name) if j not in (passing or ())]
-        else:
-            found.append(find_column(table, key, name))
-    return list(dict.fromkeys(found))
 
 
 def _is_none(table: Table, names: Sequence[str | None]) -> bool:
@@ -128,8 +117,8 @@ def _default_label(table: Table, free: list[int], kind: str) -> int | None:
     for j in reversed(free):
         name = table.names[j]
         margin = j in table.unnamed and 2 * table.text(j).count("") > table.rows  # Jottings beside the table.
-        tests = (column_names.is_identifier, column_names.is_bookkeeping, column_names.is_remarks)
-        if not (margin or any(test(name) for test in tests)):
+        aside = column_names.meaning(name) in ("bookkeeping", "remarks")
+        if not (margin or aside or column_names.is_identifier(name)):
             return j
     raise SettingError(
         "LabelColumn", f"No column of {table.file} is left for the label.", "Set LabelColumn=."
@@ -139,27 +128,35 @@ def _default_label(table: Table, free: list[int], kind: str) -> int | None:
 def _consider(table: Table, roles: Roles, j: int, chosen: bool, categorical: bool) -> str | None:
     """Why the column is no feature, or None if it is one. A column of categories is added to `roles`."""
     name, by_default = table.names[j], not chosen and not categorical
-    if by_default and column_names.is_bookkeeping(name):
+    meaning = column_names.meaning(name) if by_default else None
+    if meaning == "bookkeeping":
         return BOOKKEEPING
     if by_default and is_identifier_name(table, j):
         if has_fractions(table.style.parse(table.cells(j)[:200])):
             return "no name, or that of an identifier; Features= would include it"
         return IDENTIFIER if 2 * sum(map(bool, table.cells(j))) > table.rows else "mostly empty"
-    if by_default and (j in table.dates or (column_names.is_date(name) and j not in table.categorical)):
+    if (by_default and j in table.dates) or (meaning == "date" and j not in table.categorical):
         return DATES
     declared = categorical or j in table.categorical
     if not declared and j not in table.strings:
         values = table.values(j)
-        numbers, words = np.count_nonzero(np.isfinite(values)), np.count_nonzero(np.isinf(values))
+        numbers = np.count_nonzero(np.isfinite(values))
+        words = 0 if numbers == len(values) else np.count_nonzero(np.isinf(values))
         if not numbers and not words:
             return "empty"
-        if by_default and words and column_names.is_remarks(name):
+        if words and meaning == "remarks":
             return "remarks"
         if by_default and words and numbers and _holds_codes(table, j):
             return IDENTIFIER
         if numbers >= words:
-            table.numbers(j, _AS_CATEGORIES)
-            whole = by_default and column_names.is_serial(name) and not has_fractions(values)
+            if words:
+                table.numbers(j, _AS_CATEGORIES)
+            whole = (
+                by_default
+                and not values[0] % 1
+                and column_names.is_serial(name)
+                and not has_fractions(values)
+            )
             return IDENTIFIER if whole and len(np.unique(values)) == table.rows else None
     coded = encode(table.cells(j), (*BLANK, *table.style.missing_codes))
     if not coded.names:
@@ -182,8 +179,8 @@ def _holds_codes(table: Table, j: int) -> bool:
 
 def _judge_text(table: Table, j: int, coded: Coded, chosen: bool) -> str | None:
     """Text may be categories, but also names, dates, or measurements that did not parse."""
-    levels = [name for name in coded.names if not table.style.is_missing(name)]
-    filled, some = np.count_nonzero(coded.codes >= 0), levels[:: len(levels) // 500 + 1]
+    sampled, filled = coded.names[:: len(coded.names) // 500 + 1], np.count_nonzero(coded.codes >= 0)
+    some = [name for name in sampled if not table.style.is_missing(name)]
     if all(DATE.fullmatch(level) for level in some):
         if not chosen:
             return DATES
@@ -192,7 +189,7 @@ def _judge_text(table: Table, j: int, coded: Coded, chosen: bool) -> str | None:
         table.numbers(j, f"Units belong in the header. {_AS_CATEGORIES}")
     if not chosen and len(coded.names) == table.rows > 1:
         return IDENTIFIER
-    if not chosen and len(levels) > max(20, filled / 2):
+    if not chosen and len(coded.names) > max(20, filled / 2):
         return "text that seldom repeats"
     if j not in table.strings and np.isfinite(table.values(j)).any():
         table.numbers(j, _AS_CATEGORIES)

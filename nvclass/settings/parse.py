@@ -13,6 +13,7 @@ from nvclass.keys import show, split_outside
 
 SETTINGS_CHARACTERS = 2**18
 YAML_ALIASES = 100
+YAML_NULLS = ("", "~", "null", "Null", "NULL")  # Unless quoted, these leave a key unset.
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,8 @@ def _parse_yaml(text: str, path: Path, parsed: Parsed) -> None:
             value.value if isinstance(value, yaml.SequenceNode) else [value],
             key.start_mark.line + 1,
         )
+        if isinstance(value, yaml.ScalarNode) and not value.style and value.value in YAML_NULLS:
+            continue
         if all(isinstance(node, yaml.ScalarNode) for node in (key, *items)):
             spelled = value.value if isinstance(value, yaml.ScalarNode) else _as_list(n.value for n in items)
             parsed.entries.append(Entry(key.value, spelled.strip(), name, line, path.parent))

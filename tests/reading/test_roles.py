@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 
+from nvclass.data import Conventions
 from nvclass.errors import InputError, SettingError
+from nvclass.io.column_options import ColumnOptions
+from nvclass.io.dataset import load_patterns
+from nvclass.io.options import ReadOptions
 
 
 def table(header, row, count=20):
@@ -116,3 +120,82 @@ def test_real_tables(load, shared):
     assert (penguins.x.shape, np.isnan(penguins.x).sum(), len(penguins.labels.names)) == ((344, 7), 19, 3)
     assert (events.x.shape, events.ids[0]) == ((1000, 9), "uw61669232")
     assert events.giveaways == (("depth_km",),)
+
+
+def test_codes_are_left_out_but_a_mistyped_measurement_is_an_error(load):
+    codes = lambda i: f"{i % 7}.5,{'PC ' * (i % 4 == 0)}{7919 * i % 10007},{i % 2}"  # noqa: E731
+    assert load(table("a,ticket,class", codes)).feature_names == ["a"]
+    with pytest.raises(InputError, match="line 5: Column 'mass' holds 'O5'"):
+        load(table("a,mass,class", lambda i: f"{i % 7}.5,{'O5' if i == 3 else 7919 * i % 101},{i % 2}"))
+
+
+def test_columns_that_spell_the_label_together(load):
+    noise = np.random.default_rng(0).normal(size=40)
+    row = lambda i: f"{noise[i]},{'ct'[i % 2]},{i // 2 % 2},{i % 3},{'ct'[i % 2]}-{i // 2 % 2}"  # noqa: E731
+    assert load(table("a,genotype,dose,other,class", row, 40)).giveaways == (("genotype", "dose"),)
+    row = lambda i: f"{noise[39 - i]},{1.8 * noise[i] + 32},{noise[i]}"  # noqa: E731
+    assert load(table("a,fahrenheit,celsius", row, 40), "response").giveaways == (("fahrenheit",),)
+
+
+def test_runs_of_columns(load):
+    content = "Sample,900,902.0,904,906,Temp.,pH,class / s,1,2,3,4,5,6,A / t,2,3,4,5,6,8,B"
+    for run, names in {
+        "902..906": ["902.0", "904", "906"],
+        "905 .. 901": ["902.0", "904"],
+        "2..3": ["900", "902.0"],
+        "Temp...class": ["Temp.", "pH"],
+    }.items():
+        assert load(content, features=(run,), label="class").feature_names == names
+    assert load(content, ignore=("900..904", "pH")).feature_names == ["906", "Temp."]
+    assert load(content, features=("906..class",)).label_name == "class"
+    with pytest.raises(SettingError, match="'PH2'"):
+        load(content, ignore=("900..PH2",))
+
+
+def test_conventions_leave_columns_out_and_carry_them(write):
+    conventions = Conventions(lambda names: {"snr": "bookkeeping"}, ("station", "absent"))
+    path = write("station,snr,a,class / 01,5,1,A / 02,6,2, / 03,7,3,B")
+    data = load_patterns(path, ReadOptions(), ColumnOptions(ignore=("station",)), "class", conventions)
+    assert (data.feature_names, data.carried) == (["a"], {"station": ["01", "03"]})
+    chosen = ColumnOptions(features=("snr",))
+    assert load_patterns(path, ReadOptions(), chosen, "class", conventions).feature_names == ["snr"]
+
+
+def test_relabel_and_classes(run, tmp_path):
+    labels = ["earthquake", "Quarry Blast", "explosion", ">1 t", "sonic boom"]
+    rows = [f"{9 * (i % 5 > 0) + i % 7 / 10},{labels[i % 5]}" for i in range(20)]
+    (tmp_path / "t.csv").write_text("\n".join(["a,class", *rows]))
+    keys = {"TYPE": "1_2", "PatternFile": "t.csv", "Method": "lda", "Classes": "[earthquake, explosion]"}
+    result = run(**keys, Relabel="[quarry blast > explosion, >1 t > explosion]").json
+    assert [one["line"] for one in result["data"]["skipped"]] == [6, 11, 16, 21]
+    assert sorted(result["data"]["classes"]) == ["earthquake", "explosion"]
+    assert "The labels are" in run(**keys | {"Classes": "[earthquake, blast]"}).stderr
+    assert "quarry blast > explosion" in run(**keys, Relabel="explosion").stderr
+
+
+def test_a_model_remembers_relabel(load, ask):
+    training = load("a,class / 1,eq / 2,qb / 3,ex", relabel=("qb > ex",))
+    assert ask(training, "a,class / 1,qb / 2,eq").labels.text() == ["ex", "eq"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "apart"),
+    [
+        ("1999.5", "2001", 1.5),
+        ("2024-02-28", "2024-03-01T00:00:01Z", 2 * 86400 + 1),
+        ("31/01/2024 23:59", "01/02/2024 00:01", 120),
+        ("01/31/24", "02/01/24", 86400),
+        ("01.02.2024", "02.03.2024", 30 * 86400),
+        ("9 Dec 2023", "1 January 2024", 23 * 86400),
+    ],
+)
+def test_a_time_column_orders_the_rows_and_is_no_feature(load, first, second, apart):
+    data = load(f"when,a,class / {second},1,x / {first},2,y", time="when")
+    assert (data.feature_names, data.times[0] - data.times[1]) == (["a"], apart)
+
+
+def test_unclear_times_are_errors(load):
+    with pytest.raises(InputError, match="day or the month first"):
+        load("when,a,class / 01/02/2024,1,x / 02/01/2024,2,y", time="when")
+    with pytest.raises(InputError, match="line 3: The time column 'when' holds 'soon'"):
+        load("when,a,class / 2024-01-02,1,x / soon,2,y", time="when")
