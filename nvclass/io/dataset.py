@@ -47,7 +47,7 @@ def dataset_of(
     if data.labels and supervised:
         check_classes(table, data.labels, str(data.label_name), columns)
     chosen = [named_by_user(table, data, j) for j in roles.groups]
-    found = _find_groups(table, data, roles, chosen) if supervised else []
+    found = _find_groups(table, data, roles, chosen)
     data = _without(data, table, roles, {one.column: GROUPS for one in found if not one.measured})
     if label != "response":  # In a regression, a column that counts may be the design.
         data = _without(data, table, roles, dict.fromkeys(_counters(data, roles), COUNTER))
@@ -57,10 +57,10 @@ def dataset_of(
         roles.id = next(iter(names + [j for j, reason in roles.left_out.items() if reason == COUNTER]), None)
     _describe(table, roles)
     data = assemble.settle_missing(data, table, missing)
-    copies = supervised and roles.find_groups
-    data = replace(data, groupings=groupings(table, data, chosen, found if copies else [], copies))
+    if roles.find_groups:
+        data = replace(data, groupings=groupings(table, data, chosen, found, copies=True))
     data = _with_other_columns(data, table, roles, conventions)
-    _describe_groups(table, data, roles, detected=copies and not chosen)
+    _describe_groups(table, data, roles, detected=roles.find_groups and not chosen)
     if supervised:
         data = replace(data, giveaways=find_giveaways(data))
     table.notes.extend(cautions(data, supervised))

@@ -20,7 +20,7 @@ from nvclass.io.roles import IGNORED, Roles
 from nvclass.io.table import open_table, sheet_names
 from nvclass.jobs.runner import check_job
 from nvclass.jobs.starter import Starter, spelled
-from nvclass.methods import METHODS
+from nvclass.methods import METHODS, load_method
 from nvclass.seismic.columns import CONVENTIONS
 from nvclass.settings.parse import Parsed
 from nvclass.wording import counted, listed, quoted
@@ -183,7 +183,7 @@ def _choose_method(starter: Starter) -> None:
         return
     unused = {}
     for method in ("auto", *METHODS):
-        with suppress(InputError):
+        if load_method(method).predict if starter.job == "regress" else load_method(method).score:
             unused[method] = starter.unused(Method=method)
             if not unused[method]:
                 break

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -100,3 +101,38 @@ def test_the_examples_run_and_write_only_what_git_ignores(cli, tmp_path):
     written = [path for path in tmp_path.rglob("*") if path.is_file() and path not in before]
     assert all(path.parent.name == "output" or path.name.endswith(".report.txt") for path in written)
     assert {"*.report.txt", "/output/"} <= set((ROOT / ".gitignore").read_text().split())
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's /dev/full")
+def test_output_that_cannot_be_written_is_one_line_and_status_1(run, table, tmp_path):
+    assert run(TYPE="1_2", PatternFile=table(*blobs([900, 900])), Method="lda", ResNetFName="m").status == 0
+    nvclass = shlex.join(COMMAND)
+    for command in (
+        f"ulimit -f 8; PYTHONUNBUFFERED=1 {nvclass} predict m table.csv > calls.csv",  # As a disk that fills.
+        f"{nvclass} predict m table.csv >&-",
+        f"{nvclass} keys TYPE > /dev/full",
+        f"{nvclass} --help > /dev/full",
+    ):
+        done = subprocess.run(["sh", "-c", command], cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+        assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+        assert done.stderr.startswith("Error: Standard output")
+
+
+def test_a_result_sent_to_standard_output_is_appended(table, tmp_path):
+    (tmp_path / "nvclass.inp").write_text(f"TYPE=2_2\nMethod=lda\nPatternFile={table(*blobs([9, 9]))}\n")
+    (tmp_path / "log.txt").write_text("earlier\n")
+    command = f"{shlex.join(COMMAND)} run -q --set ResultFile=/dev/stdout >> log.txt 2>&-"
+    subprocess.run(["sh", "-c", command], cwd=tmp_path, check=True)
+    lines = (tmp_path / "log.txt").read_text().splitlines()
+    assert (lines[0], "predicted" in lines[1], len(lines)) == ("earlier", True, 20)
+
+
+def test_sigterm_during_a_write_leaves_no_part_file(table, tmp_path):
+    (tmp_path / "nvclass.inp").write_text(f"TYPE=2_2\nMethod=lda\nPatternFile={table(*blobs([9, 9]))}\n")
+    (tmp_path / "nvclass.report.txt").write_text("earlier")
+    slow_disk = "import os, time; os.fsync = lambda _: (os.kill(os.getpid(), 15), time.sleep(60))"
+    script = f"{slow_disk}; from nvclass.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, "run"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Interrupted" in done.stderr) == (143, True)
+    assert (tmp_path / "nvclass.report.txt").read_text() == "earlier"
+    assert not list(tmp_path.glob(".*.part"))
