@@ -72,6 +72,8 @@ def _for_table(starter: Starter) -> list[str]:
     starter.comment(*_left_out(table, data, roles))
     if kind != "named":
         _choose_method(starter)
+    elif starter.job == "cluster" and any(feature.levels for feature in data.features):
+        starter.set("Method", "twostep", "This method takes categories as well as numbers.")
     if starter.job in ("2_2", "regress"):
         _choose_validation(starter, data)
     return [starter.heading, *remarks]
