@@ -6,6 +6,8 @@ import numpy as np
 
 from nvclass.data import Array, Coded
 
+Match = list[str | None]  # Each cluster's class; empty when the training table had none.
+
 
 @dataclass(frozen=True)
 class Agreement:
@@ -13,7 +15,10 @@ class Agreement:
     table: Array  # (1 + clusters, classes): outliers first. Rows without a class are left out.
 
     @classmethod
-    def between(cls, labels: Array, clusters: int, truth: Coded) -> "Agreement":
+    def between(cls, labels: Array, clusters: int, truth: Coded | None) -> "Agreement | None":
+        """None if no row has a class."""
+        if truth is None or truth.codes.max() < 0:
+            return None
         known, width = truth.codes >= 0, len(truth.names)
         cells = np.bincount(
             (labels[known] + 1) * width + truth.codes[known], minlength=(clusters + 1) * width
@@ -33,7 +38,7 @@ class Agreement:
         room = (clusters + classes) / 2 - chance
         return (both - chance) / room if room else 1.0
 
-    def best_match(self) -> list[str | None]:
+    def best_match(self) -> Match:
         """Each cluster's class, no class used twice, such that the most rows agree."""
         table = self.table[1:]
         clusters, classes = np.arange(len(table)), table.argmax(axis=1)
@@ -44,6 +49,6 @@ class Agreement:
         pairs = {k: self.classes[c] for k, c in zip(clusters.tolist(), classes, strict=True) if table[k, c]}
         return [pairs.get(k) for k in range(len(table))]
 
-    def correct(self, match: list[str | None]) -> int:
+    def correct(self, match: Match) -> int:
         place = {name: column for column, name in enumerate(self.classes)}
         return sum(int(self.table[k, place[name]]) for k, name in enumerate(match, 1) if name in place)

@@ -78,8 +78,8 @@ def _rows(data: Dataset, rows: Array) -> Dataset:
 
 
 def _independent(data: Dataset, order: Array) -> Array:
-    """One row for each sample or event: its replicates would pass for a peak of density."""
+    """One row for each sample, event or set of copies: replicates would pass for a peak of density."""
     for grouping in data.groupings:
-        if grouping.unit:
+        if grouping.unit or grouping.name is None:
             order = order[np.sort(np.unique(grouping.values.codes[order], return_index=True)[1])]
     return order

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.clustering.em import BINOMIAL, run_em
-from nvclass.clustering.gaussians import Gaussians
+from nvclass.clustering.gaussians import Gaussians, is_oriented, least_rows, rows_needed
 from nvclass.data import Array
 
 LANES = 32  # Vector loops run without a scalar remainder on a multiple of this.
@@ -29,15 +29,6 @@ class Fit:
     @property
     def valid(self) -> bool:
         return self.loglik > -math.inf
-
-
-def least_rows(model: str, columns: int) -> float:
-    """The smallest cluster allowed: the more of its covariance is its own, the more rows it needs."""
-    if "V" not in model:
-        return 0.5  # A shared covariance cannot shrink onto a few rows, so a lone outlier may stand apart.
-    if model[2:] == "V" or model[1:] == "VE":  # Axes can turn to where a few rows happen to lie flat.
-        return max(columns + 4, 1.5 * columns)
-    return 5.0
 
 
 def variance_floor(x: Array) -> Array:
@@ -81,11 +72,7 @@ class TiledRows:
 
     def allows(self, model: str, clusters: int) -> bool:
         """False where there are too few rows for any start to succeed."""
-        columns = self.x.shape[1]
-        if self.regularize:
-            return self.rows >= clusters
-        spare = columns if model[2:] in ("E", "V") else 1
-        return self.rows >= max(clusters + spare, clusters * least_rows(model, columns) * (clusters > 1))
+        return self.rows >= rows_needed(model, clusters, self.x.shape[1], self.regularize)
 
     def tiled(self, values: Array) -> Array:
         padded = np.zeros((math.prod(self._shape), values.shape[1]))
@@ -136,7 +123,7 @@ class TiledRows:
             # The mode under Fraley and Raftery's inverse Wishart prior. A shared covariance counts it once.
             copies = 1 if "V" in model else clusters
             prior = prior / (clusters ** (2 / columns) * copies)
-            prior_rows = (columns + 4 + (columns if model[2:] in ("E", "V") else 0)) / copies
+            prior_rows = (columns + 4 + (columns if is_oriented(model) else 0)) / copies
             least = 0.5
         return run_em(
             self._x, self._counts, shares, mixture.weights, mixture.means, mixture.axes, mixture.variances,

@@ -15,6 +15,27 @@ def free_parameters(model: str, clusters: int, columns: int, equal_weights: bool
     return covariance + clusters * columns + (0 if equal_weights else clusters - 1)
 
 
+def least_rows(model: str, columns: int) -> float:
+    """The smallest cluster allowed: the more of its covariance is its own, the more rows it needs."""
+    if "V" not in model:
+        return 0.5  # A shared covariance cannot shrink onto a few rows, so a lone outlier may stand apart.
+    if model[2:] == "V" or model[1:] == "VE":  # Axes can turn to where a few rows happen to lie flat.
+        return max(columns + 4, 1.5 * columns)
+    return 5.0
+
+
+def rows_needed(model: str, clusters: int, columns: int, regularize: bool) -> float:
+    if regularize:
+        return clusters
+    spare = columns if is_oriented(model) else 1
+    return max(clusters + spare, clusters * least_rows(model, columns) if clusters > 1 else 0)
+
+
+def is_oriented(model: str) -> bool:
+    """Whether the columns may be correlated within a cluster."""
+    return model[2:] in ("E", "V")
+
+
 def describe_model(model: str) -> str:
     if len(model) == 1:
         return "equal variances" if model == "E" else "unequal variances"

@@ -97,7 +97,7 @@ def fit_inputs(
         # A shift and one common unit change no model, and they keep the arithmetic in range.
         mean, deviation = mean_and_deviation(preparation.apply(numbers))
         ones = np.ones(len(columns))
-        preparation = replace(preparation, centre=mean, spread=deviation.max() * ones, reach=FARTHEST * ones)
+        preparation = replace(preparation, centre=mean, spread=deviation.max() * ones, bound=FARTHEST * ones)
     if not (count := component_count(settings.components, len(x), len(columns))):
         return Inputs(columns, preparation)
     sample = numbers if len(columns) <= COMPONENT_ROWS else numbers[:COMPONENT_ROWS]

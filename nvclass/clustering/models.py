@@ -162,6 +162,7 @@ class BinomialModel:
     weights: Array
     rates: Array
     method = "binomial"
+    inputs = None
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "BinomialModel":

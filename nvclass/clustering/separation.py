@@ -11,6 +11,7 @@ import numpy as np
 
 from nvclass.clustering.valleys import valley_strength
 from nvclass.data import Array
+from nvclass.prepare.selection import class_means
 
 NEIGHBOURS = 4
 LEAST_ROWS = 5
@@ -64,22 +65,22 @@ class _Cloud:
     z: Array
     levels: Array
     noise: Array  # Dithers the categories.
+    shares: Array  # Of each level, in each cluster and then in all rows.
     labels: Array
     sphered: Array  # So that the average cluster is round, with deviation 1.
     centres: Array  # Of the clusters, sphered.
 
     @classmethod
     def of(cls, z: Array, levels: Array, labels: Array, clusters: int, rng: np.random.Generator) -> "_Cloud":
-        marks = np.zeros((len(z), levels.max(initial=-1) + 1))
-        np.put_along_axis(marks, levels, 1, axis=1)
-        both = np.hstack([z, marks])
-        members = labels == np.arange(clusters)[:, None]
-        means = members @ both / np.maximum(members.sum(axis=1), 1)[:, None]
-        residuals = both - means[labels]
+        means = class_means(z, labels, clusters)
+        residuals = z - means[labels]
         within = residuals.T @ residuals / len(z)
-        extra = np.append(np.diag(within)[: z.shape[1]] / 10 + 1e-12, np.full(marks.shape[1], 0.1))
-        sphering = np.linalg.inv(np.linalg.cholesky(within + np.diag(extra))).T
-        return cls(z, levels, rng.random(levels.shape), labels, both @ sphering, means @ sphering)
+        sphering = np.linalg.inv(np.linalg.cholesky(within + np.diag(np.diag(within) / 10 + 1e-12))).T
+        counts = np.zeros((clusters + 1, levels.max(initial=0) + 1))
+        np.add.at(counts, (labels[:, None], levels), 1)
+        counts[-1] = counts.sum(axis=0)
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+        return cls(z, levels, rng.random(levels.shape), shares, labels, z @ sphering, means @ sphering)
 
     def valley(self, a: int, b: int) -> float:
         rows = self._corridor(a, b)
@@ -94,14 +95,19 @@ class _Cloud:
         """The rows along the line through two clusters, without other clusters to its sides.
 
         Taking only the two clusters' own rows would leave a waist where they meet. The corridor's walls are
-        parallel to the line, so it has none.
+        parallel to the line, so it has none. It also leaves out rows whose categories are mostly rare
+        in both clusters.
         """
         offsets = self.centres - self.centres[a]
         line = offsets[b] / max(np.linalg.norm(offsets[b]), 1e-300)
         aside = offsets - np.outer(offsets @ line, line)
         aside = aside[(aside**2).sum(axis=1) > ASIDE**2]
         walls = aside @ self.centres[a] + (aside**2).sum(axis=1) / 2
-        return np.flatnonzero((self.sphered @ aside.T < walls).all(axis=1))
+        inside = (self.sphered @ aside.T < walls).all(axis=1)
+        if self.levels.size:
+            foreign = np.maximum(self.shares[a], self.shares[b]) < self.shares[-1] / 2
+            inside &= foreign[self.levels].mean(axis=1) < 0.5
+        return np.flatnonzero(inside)
 
 
 def _favours_second(levels: Array, in_a: Array, in_b: Array) -> Array:

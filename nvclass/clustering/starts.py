@@ -20,7 +20,7 @@ def views_of(x: Array) -> tuple[Array, Array]:
     standard = snapped(standardise(x))
     left, singular, _ = np.linalg.svd(standard, full_matrices=False)
     sphered = left * np.sqrt(singular)
-    return standard, sphered * np.sqrt(sphered.shape[1] / sphered.var(axis=0).sum())
+    return standard, sphered * np.sqrt(sphered.shape[1] / (sphered.var(axis=0).sum() or 1))
 
 
 class Starts:

@@ -1,7 +1,7 @@
 """What the report says of a Gaussian mixture."""
 
 from nvclass.clustering.analysis import Analysis
-from nvclass.clustering.gaussians import describe_model
+from nvclass.clustering.gaussians import describe_model, is_oriented
 from nvclass.clustering.options import ClusterOptions
 from nvclass.clustering.results import MixtureResult
 from nvclass.data import Array, Dataset
@@ -83,7 +83,7 @@ def _gaussians(data: Dataset, options: ClusterOptions, found: MixtureResult) -> 
         ("EM iterations", found.iterations),
     ]
     blocks: list[Block] = [Facts(facts), _units(options, found)]
-    if chosen.model[2:] in ("E", "V") and len(names) <= MOST_COLUMNS_IN_MATRIX:
+    if is_oriented(chosen.model) and len(names) <= MOST_COLUMNS_IN_MATRIX:
         owners = ["all clusters"] if chosen.model == "EEE" else account.cluster_names(chosen.clusters)
         for owner, matrix in zip(owners, model.covariances, strict=False):
             blocks.append(Table(("", *names), _named_rows(names, matrix), f"Covariance of {owner.lower()}."))
@@ -114,7 +114,7 @@ def _column_notes(data: Dataset, found: MixtureResult) -> list[str]:
             f"Three values or fewer make up {listed(coarse)}, which no Gaussian describes well. If they are "
             "codes, list them in Categorical and use Method=twostep."
         )
-    oriented = {model for model in found.models if model[2:] in ("E", "V")}
+    oriented = set(filter(is_oriented, found.models))
     if (
         oriented
         and found.counts[0] == 1
