@@ -1,7 +1,7 @@
 """A table as named columns, whatever file it came from."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -151,7 +151,9 @@ class Table:
         elif is_number(cell):
             mark = "point" if self.style.decimal == "." else "comma"
             cause = f"{place}, but the table is read with a decimal {mark}."
-            fix = f"Use one decimal mark throughout, or set Decimal={mark} if the other marks thousands."
+            fix = "Use one decimal mark throughout."
+            if replace(self.style, grouped=True).match(cell):
+                fix += f" If the other marks thousands, set Decimal={mark}."
             return self.error(cause, fix if self.decimal else "Set Decimal=comma or Decimal=point.", row)
         else:
             cause = f"{place}, which is not a number."

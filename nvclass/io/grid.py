@@ -12,8 +12,8 @@ from nvclass.io import limits
 from nvclass.io.cells import COMMA, POINT, NumberStyle, is_number, is_word, tidied, tidy
 from nvclass.io.columns import Block, Table, numbered
 from nvclass.io.header import column_names, find_top
-from nvclass.io.options import DECIMALS, ReadOptions
-from nvclass.io.rows import EMPTY, Row, Top, filled_width, is_remark, ragged
+from nvclass.io.options import DECIMALS, ReadOptions, missing_codes
+from nvclass.io.rows import EMPTY, Row, Top, filled_width, is_remark, likely_rows, ragged
 from nvclass.wording import named, quoted
 
 FOOTER_ROWS = 20
@@ -28,20 +28,20 @@ def sample_of(rows: Iterable[Row]) -> list[Row]:
     """Enough of the first rows to judge the table by."""
     sample, count, cells = [], 0, 0
     for row in rows:
-        if not row.is_empty:
+        if len(row.cells) > 1 or not row.is_empty:
             sample.append(Row(row.line, tidied(row.cells), row.hashed))
-            if not is_remark(row):
-                count, cells = count + 1, cells + len(row.cells)
-            if cells > (2_000 if count >= 150 else 100_000) and count >= 8:
-                break
+        if not (row.is_empty or is_remark(row)):
+            count, cells = count + 1, cells + len(row.cells)
+        if cells > (2_000 if count >= 150 else 100_000) and count >= 8:
+            break
     return sample
 
 
 def locate(file: str, sample: list[Row], read: ReadOptions, layout: Layout | None) -> Top:
-    if all(map(is_remark, sample)):
+    if not any(likely_rows(sample)):
         raise InputError("The file holds no table.", "Check that it is the right file.", file)
     limits.check(max(len(row.cells) for row in sample), limits.COLUMNS, "columns", file)
-    return find_top(file, sample, read.header, read.skip_lines is not None, layout)
+    return find_top(file, sample, read, layout)
 
 
 def table_of(file: str, top: Top, blocks: Callable[[Collection[int]], Iterable[Block]]) -> Table:
@@ -60,14 +60,12 @@ def block_of(file: str, rows: list[Row], top: Top, last: bool) -> Block:
     while last and rows and len(rows[-1].cells) == 1 and rows[-1].is_empty:  # Below the table.
         rows.pop()
     endings = ("", top.header[-1] if top.header else "")  # Those of an empty row, and of a repeated header.
-    rows = [
-        row
-        for row in rows
-        if not (
-            (row.hashed or row.cells[-1].strip() in endings or row.line in top.skipped)
-            and _is_skipped(row, top)
-        )
-    ]
+    doubtful = (row for row in rows if row.hashed or row.cells[-1].strip() in endings)
+    if reasons := {row.line: reason for row in doubtful if (reason := _why_skipped(row, top))}:
+        top.skipped |= reasons
+        rows = [row for row in rows if row.line not in reasons]
+    if any(row.hashed for row in rows) and _HASHED_ROWS not in top.notes:  # A large file may be read twice.
+        top.notes.append(_HASHED_ROWS)
     if last:
         _drop_footer(rows, top)
     width = top.width
@@ -82,25 +80,15 @@ def block_of(file: str, rows: list[Row], top: Top, last: bool) -> Block:
     return Block(np.array([row.line for row in rows], np.int64), columns)
 
 
-def _is_skipped(row: Row, top: Top) -> bool:
-    cells, header = row.cells, top.header
-    if row.line in top.skipped:
-        return True
-    if row.is_empty:
-        if top.new_rows and (len(cells) > 1 or top.width == 1):  # It still gets its line in the output.
-            return False
-        top.skipped[row.line] = EMPTY
-    elif row.hashed and top.is_comment(row):
-        top.skipped[row.line] = "a comment"
-    elif header and cells[0].strip() == header[0] and tidied(cells[: len(header)]) == header:
-        if not any(map(is_word, header)):
-            return False
-        top.skipped[row.line] = "the header again"  # As in files joined end to end.
-    else:
-        if row.hashed and (note := _HASHED_ROWS) not in top.notes:
-            top.notes.append(note)
-        return False
-    return True
+def _why_skipped(row: Row, top: Top) -> str | None:
+    if row.is_empty:  # A new row still gets its line in the output.
+        return None if top.new_rows and (len(row.cells) > 1 or top.width == 1) else EMPTY
+    if top.is_comment(row):
+        return "a comment"
+    header = top.header or []
+    if tidied(row.cells[: len(header)]) == header and any(map(is_word, header)):
+        return "the header again"  # As in files joined end to end.
+    return None
 
 
 def _drop_footer(rows: list[Row], top: Top) -> None:
@@ -179,8 +167,3 @@ def _may_be_thousands(rows: Sequence[Row], column: int, separator: str, trained:
         return False
     beside_hundreds = any(re.fullmatch(r"-?\d{3}", "".join(row.cells[column : column + 1])) for row in rows)
     return trained == "," or (separator in (";", "\t") and beside_hundreds)
-
-
-def missing_codes(read: ReadOptions, layout: Layout | None) -> tuple[str, ...]:
-    """A model remembers the codes of its training file, or -999 would be taken for a measurement."""
-    return tuple(dict.fromkeys((*read.missing_codes, *(layout.origin.missing_codes if layout else ()))))

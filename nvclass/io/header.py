@@ -9,7 +9,8 @@ from nvclass.data import Layout
 from nvclass.errors import InputError
 from nvclass.io.body import LABEL_NAMES, TOP_ROWS, Body
 from nvclass.io.cells import DATE, TRUTH, is_number, is_word, loose, tidy
-from nvclass.io.rows import PROSE, Row, Top, filled_width, is_sentence, likely_rows, ragged
+from nvclass.io.options import ReadOptions, missing_codes
+from nvclass.io.rows import PROSE, Row, Top, filled_width, is_sentence, likely_rows, ragged, without_preamble
 from nvclass.wording import listed, quoted
 
 __all__ = ["LABEL_NAMES", "column_names", "find_top"]
@@ -17,11 +18,15 @@ __all__ = ["LABEL_NAMES", "column_names", "find_top"]
 _UNIT_SIGNS = ("-", "–", "—", "%", "°", "‰", "[-]", "(-)", "[%]", "(%)")
 
 
-def find_top(file: str, sample: list[Row], header: bool | str, fixed: bool, layout: Layout | None) -> Top:
-    """`fixed`: SkipLines has removed the titles. `layout`: that of the model, if the rows are new."""
-    body = Body(list(likely_rows(sample)))
+def find_top(file: str, sample: list[Row], read: ReadOptions, layout: Layout | None) -> Top:
+    """`layout` is that of the model, if the rows are new."""
+    header, fixed = read.header, read.skip_lines is not None  # SkipLines has removed the titles.
+    likely = without_preamble(list(likely_rows(sample)))
+    body = Body(likely)
     top = Top(body.width, body.numeric, layout is not None)
-    rows = [row for row in sample if not top.is_comment(row)] or list(likely_rows(sample))
+    rows = [
+        row for row in sample if row.line >= likely[0].line and not (row.is_empty or top.is_comment(row))
+    ] or likely
     expected = [feature.name for feature in layout.features] if layout and layout.named else []
     first_data = next((i for i, row in enumerate(rows[:TOP_ROWS]) if body.is_data(row.cells)), TOP_ROWS)
     candidates = rows[:1] if fixed else rows[: min(first_data + 1, TOP_ROWS)]
@@ -31,17 +36,23 @@ def find_top(file: str, sample: list[Row], header: bool | str, fixed: bool, layo
         at = start - 1
         rows[at].cells.insert(0, "")
         top.notes.append("The header is one name short, as R writes it, so the first column names the rows.")
+    if at is None and layout and 0 not in body.numeric:  # A name and empty cells is no title here.
+        while start and top.fits(rows[start - 1].cells):
+            start -= 1
     titles, comment = rows[: start if at is None else at], _last_comment(sample, rows[0].line)
     top.first_line = rows[start if at is None else at].line
     if at is not None:
         if header == "auto" and not expected and not body.is_heading(rows[at].cells):
             top.notes.append(f"Line {rows[at].line} is read as the header. If it is data, set Header=No.")
-        titles = rows[: _take_header(top, rows, at, body)]
+        titles = rows[: _take_header(top, rows, at, body, missing_codes(read, layout))]
     elif header is not False and comment and not titles and _is_commented_header(comment.cells, body):
         top.header, top.decisions["Header"] = comment.cells, f"the comment on line {comment.line}"
         top.first_line = comment.line + 1
     else:
         top.decisions["Header"] = "none; the columns are called x1, x2, ..."
+        empty = {row.line for row in sample if row.is_empty}
+        while layout and not titles and top.first_line - 1 in empty:
+            top.first_line -= 1
     if titles:
         top.decisions["Skipped titles"] = f"line {listed([row.line for row in titles])}"
     if top.header:
@@ -53,7 +64,7 @@ def find_top(file: str, sample: list[Row], header: bool | str, fixed: bool, layo
     return top
 
 
-def _take_header(top: Top, rows: list[Row], at: int, body: Body) -> int:
+def _take_header(top: Top, rows: list[Row], at: int, body: Body, codes: Sequence[str]) -> int:
     """Record the header, which may take two rows and have units below it, and return where it starts."""
     names, first, last = rows[at].cells, at, at
     # A cell merged downward repeats the name above it.
@@ -63,7 +74,7 @@ def _take_header(top: Top, rows: list[Row], at: int, body: Body) -> int:
         )
         for row in rows[at + 1 : min(len(rows) - 1, at + 3)]
     ]
-    units = list(takewhile(lambda row: _is_units(row.cells, body), below))
+    units = list(takewhile(lambda row: _is_units(row.cells, body, codes), below))
     if units and (joined := _joined(names, units[0].cells, names)):
         names, last, units = joined, at + 1, units[1:]
     elif (
@@ -75,7 +86,7 @@ def _take_header(top: Top, rows: list[Row], at: int, body: Body) -> int:
     top.header = names
     top.decisions["Header"] = "line " + " and ".join(str(row.line) for row in rows[first : last + 1])
     top.skipped |= {row.line: f"units, {quoted(' '.join(row.cells).strip())}" for row in units}
-    top.first_line = rows[last].line + 1
+    top.first_line = rows[last + len(units)].line + 1
     return first
 
 
@@ -147,12 +158,14 @@ def _lacks_row_names(above: Row, rows: Sequence[Row], body: Body) -> bool:
     return short and like_names and body.is_heading(["", *above.cells])
 
 
-def _is_units(cells: list[str], body: Body) -> bool:
+def _is_units(cells: list[str], body: Body, codes: Sequence[str]) -> bool:
     numeric = any(any(map(str.isdigit, cell)) and not is_word(cell) and cell != "1" for cell in cells)
     if len(cells) < body.width or numeric or body.recurs(cells):
         return False
-    above = [cells[j] for j in body.numeric if cells[j].lower() not in TRUTH]
+    above = [cells[j] for j in body.numeric if cells[j].lower() not in TRUTH and cells[j] not in codes]
     units = sum(is_word(cell) or cell in _UNIT_SIGNS for cell in above)
+    if set(above) <= {"-", ""} and any(map(is_word, cells)):  # A named row whose values are dashes.
+        return False
     ruled = all(re.fullmatch(r":?[-=_]{2,}:?|", cell) for cell in cells)
     return ruled or units > above.count("1")
 

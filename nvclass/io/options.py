@@ -3,6 +3,7 @@
 import codecs
 from dataclasses import dataclass
 
+from nvclass.data import Layout
 from nvclass.keys import FLAG, TEXT, Kind, choice, either, integer, key, list_of
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
@@ -64,3 +65,8 @@ class ReadOptions:
         "Sheet", Kind("a sheet's name, or its number from 1", str), None,
         "A workbook's sheet. By default the first that holds a table.")
 # fmt: on
+
+
+def missing_codes(read: ReadOptions, layout: Layout | None) -> tuple[str, ...]:
+    """A model remembers the codes of its training file, or one would be taken for a measurement."""
+    return tuple(dict.fromkeys((*read.missing_codes, *(layout.origin.missing_codes if layout else ()))))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nvclass.errors import InputError
-from nvclass.io.cells import is_gap, is_number
+from nvclass.io.cells import is_gap, is_number, is_word
 from nvclass.wording import counted
 
 PROSE = re.compile(r"(?i)is|are|the|of|and|for|from|with|by|then|.*[:.,]")
@@ -47,7 +47,7 @@ class Top:
             return False
         if not row.cells[0] or filled_width(row.cells) < 2 or not self.fits(row.cells):
             return True
-        return row.cells[0].lstrip().startswith("# ") and not any(map(is_number, row.cells))
+        return row.cells[0].lstrip().startswith("# ") and not self.numeric
 
 
 def is_remark(row: Row) -> bool:
@@ -57,6 +57,17 @@ def is_remark(row: Row) -> bool:
 
 def likely_rows(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if not row.is_empty and not is_remark(row))
+
+
+def without_preamble(rows: list[Row]) -> list[Row]:
+    """Leading lines with # are comments if a header follows them, or a row of another width."""
+    plain = [row for row in rows if not row.hashed]
+    if not any(is_number(cell) for row in plain for cell in row.cells):
+        return rows
+    first = plain[0]
+    is_header = not any(map(is_number, first.cells)) and all(map(is_word, first.cells[1:-1]))
+    width = 0 if is_header else len(first.cells)
+    return [row for row in rows if row.line >= first.line or len(row.cells) == width]
 
 
 def filled_width(cells: Sequence[str]) -> int:

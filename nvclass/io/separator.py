@@ -11,7 +11,7 @@ from nvclass.data import Layout
 from nvclass.errors import InputError
 from nvclass.io.cells import COMMA, is_number
 from nvclass.io.options import SEPARATORS
-from nvclass.io.rows import Row, is_sentence, likely_rows, usual_width
+from nvclass.io.rows import Row, is_sentence, likely_rows, usual_width, without_preamble
 from nvclass.wording import quoted
 
 # A spreadsheet's errors, such as #N/A and #DIV/0!, are cells.
@@ -118,6 +118,7 @@ def find_separator(file: str, head: str, line: int, layout: Layout | None) -> st
         if mark in head or (mark == " " and re.search(r"[^\S\n]", head)):
             with suppress(InputError):  # Quotes only pair up under the right separator.
                 rows.extend(islice(likely_rows(split_rows(file, head, line, mark)), 120))
+        rows = without_preamble(rows)
         width, late = usual_width(rows) if rows else 0, rows[len(rows) // 2 :]
         if width > 1 and 2 * sum(len(row.cells) > 1 for row in late) >= len(late):
             even = [row.cells[:40] for row in rows if len(row.cells) == width]

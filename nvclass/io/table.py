@@ -9,8 +9,7 @@ from nvclass.io import arff, peers
 from nvclass.io.columns import Table
 from nvclass.io.delimited import read_delimited
 from nvclass.io.frame_table import Frame, read_frame
-from nvclass.io.grid import missing_codes
-from nvclass.io.options import ReadOptions
+from nvclass.io.options import ReadOptions, missing_codes
 from nvclass.io.text import FilePath, InputFile, TextFile
 
 __all__ = ["Table", "TableSource", "open_table", "read_table", "sheet_names"]

@@ -84,6 +84,14 @@ def test_a_foreign_mark_is_not_read_as_two_numbers(load, decimal, cell):
         load("\n".join([*lines[:2001], f"x\t1\t{cell}\t3\t4\t0", *lines[2001:]]))
 
 
+def test_lines_are_accounted_for_in_every_piece(load):
+    data = load(
+        "\n".join([LINES[0], ",m,1,s,kg,", *LINES[1:2001], "# seen", "", *LINES[2001:], "End of table"])
+    )
+    assert [one.line for one in data.skipped] == [2, 2003, 2004, 4005]
+    assert data.lines.tolist() == [*range(3, 2003), *range(2005, 4005)]
+
+
 def test_text_of_a_numeric_column(write):
     table = read_table(write(CSV), ReadOptions())
     assert (table.numbers(0)[12], table.text(0)[12], table.line(3999)) == (12, "00012", 4001)

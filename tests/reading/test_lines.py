@@ -69,6 +69,12 @@ def test_a_row_that_is_commented_out_is_listed(load, content):
     assert (data.x.tolist(), skipped(data)) == ([[1.5, 2], [3, 4]], [(2, "a comment"), (4, "a comment")])
 
 
+@pytest.mark.parametrize("preamble", ["# Run 5,1992,x", "#version,2 / #rows,2 / #by,3"])
+def test_comments_above_the_header_may_hold_numbers(load, preamble):
+    data = load(f"{preamble} / id,a,class / s,2.5,A / t,4,B")
+    assert (data.feature_names, data.ids, data.skipped) == (["a"], ["s", "t"], ())
+
+
 def test_a_hash_inside_a_cell_is_text(load):
     assert load("a,class / 1.5,Pit # 1 / 2,Pit # 2").labels.names == ("Pit # 1", "Pit # 2")
     assert load("a\tclass / 1.5\t#1 / \t#2").labels.names == ("#1", "#2")
@@ -104,6 +110,7 @@ def test_a_last_row_with_a_label_is_no_footer(load, classes, last, rows):
 def test_units_written_as_dashes(load):
     data = load("id,a,b,class / ,-,-, / s1,1.5,2,A / s2,3,4,B")
     assert (data.x.tolist(), skipped(data)) == ([[1.5, 2], [3, 4]], [(2, "units")])
+    assert load("id,a,class / s1,-,A / s2,1.5,B", missing_codes=("-",)).ids == ["s1", "s2"]
 
 
 @pytest.mark.parametrize("missing", ["impute", "drop"])
@@ -120,6 +127,8 @@ def test_predict_prints_a_line_for_each_row(run, cli, write, missing):
 
 
 def test_new_rows_that_get_no_answer_are_empty(ask):
+    assert np.isnan(ask(TRAIN, ", / 2,3").x).sum(axis=1).tolist() == [2, 0]
+    assert ask("id,a,b,class / s,1.5,2,A / t,3,4,B", "u,, / v,1.5,2").ids == ["u", "v"]
     assert np.isnan(ask(TRAIN, "a,b / , / 1, / 2,3", missing="drop").x).sum(axis=1).tolist() == [2, 2, 0]
     np.testing.assert_array_equal(ask("a,class / 1.5,A / 2,B", "a / 1 /  / 3 / ").x, [[1], [np.nan], [3]])
 
