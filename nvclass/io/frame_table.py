@@ -74,7 +74,7 @@ def read_columns(
     def digest() -> str:
         content = hashlib.sha256(repr((names, text)).encode())
         for values in numbers.values():
-            content.update(np.ascontiguousarray(values))
+            content.update(np.ascontiguousarray(values).data)
         return content.hexdigest()
 
     distinct, unnamed, _ = column_names(names, len(names))

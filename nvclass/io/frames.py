@@ -64,7 +64,7 @@ def _matched(table: Table, layout: Layout) -> Dataset:
 
 def _all_features(table: Table) -> Dataset:
     def is_worded(j: int) -> bool:
-        return np.isinf(table.values(j)).any() and not np.isfinite(table.values(j)).any()
+        return bool(np.isinf(table.values(j)).any() and not np.isfinite(table.values(j)).any())
 
     columns = range(len(table.names))
     categories = {j: encode(table.cells(j)) for j in columns if j in table.categorical or is_worded(j)}
