@@ -25,19 +25,31 @@ LARGEST_POWER = 100  # Of ten. Beyond it, squares and coefficients leave the ran
 
 @one_at_a_time
 def fit(problem: Problem) -> Fitted:
-    x, y = problem.training
-    factor, options = _factored(problem, x, y)
-    selection = select(factor, options)
+    if problem.train.all():
+        return _analysed(problem, *_factored(problem, problem.x, problem.y))
+    return _selected(*_factored(problem, *problem.training))
+
+
+def _selected(factor: Factor, options: Options) -> Fitted:
+    return _fitted(factor, solve(factor, select(factor, options).chosen))
+
+
+def _analysed(problem: Problem, factor: Factor, options: Options) -> Fitted:
+    """The fit to all rows, which is the one that is reported and saved."""
+    x, y, selection = problem.x, problem.y, select(factor, options)
     solution = solve(factor, selection.chosen)
     fitted = _fitted(factor, solution)
-    if not problem.train.all():
-        return fitted
     analysis = Analysis(options, problem.names, x, y, factor, selection, solution)
     arrays = fitted.arrays | {"most_leverage": np.array(analysis.diagnostics.leverage.max())}
     if analysis.full:
         arrays |= prefixed("full_", analysis.full.polynomial.arrays())
     used = np.isin(np.arange(x.shape[1]), [column for term in solution.terms for column in term])
     return Fitted(arrays, fitted.trace | {"used": used}, analysis=analysis)
+
+
+def _fitted(factor: Factor, solution: Solution) -> Fitted:
+    places = np.array([factor.basis.place[term] for term in solution.terms])
+    return Fitted(solution.polynomial.arrays(), {"terms": places})
 
 
 def predict(arrays: Arrays, x: Array) -> Estimates:
@@ -70,13 +82,10 @@ class Downdater:
         return cls(problem, *_factored(problem, problem.x, problem.y))
 
     def without(self, rows: Array) -> Fitted | None:
+        if not len(rows):
+            return _analysed(self.problem, self.factor, self.options)
         factor = self.factor.without(self.problem.x[rows], self.problem.y[rows])
-        return factor and _fitted(factor, solve(factor, select(factor, self.options).chosen))
-
-
-def _fitted(factor: Factor, solution: Solution) -> Fitted:
-    places = np.array([factor.basis.place[term] for term in solution.terms])
-    return Fitted(solution.polynomial.arrays(), {"terms": places})
+        return factor and _selected(factor, self.options)
 
 
 def _factored(problem: Problem, x: Array, y: Array) -> tuple[Factor, Options]:

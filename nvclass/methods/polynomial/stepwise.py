@@ -54,12 +54,7 @@ def best_single_term(factor: Factor) -> tuple[float, float]:
 def _p_value(factor: Factor, gain: float, rss: float, size: int) -> float:
     """For a term that explains `gain` in a model of `size` terms that leaves `rss`."""
     freedom = factor.rows - size
-    return float(2 * stdtr(freedom, -np.sqrt(gain / max(rss / freedom, factor.least_variance))))
-
-
-def _remove_direction(matrix: Array, direction: Array) -> Array:
-    """Project a unit vector out of each column of a column-major matrix, in place."""
-    return blas.dger(-1.0, direction, direction @ matrix, a=matrix, overwrite_a=True)
+    return float(2 * stdtr(freedom, -math.sqrt(gain / max(rss / freedom, factor.least_variance))))
 
 
 def _backward(factor: Factor, chosen: Array, p_remove: float) -> Selection:
@@ -73,20 +68,31 @@ def _backward(factor: Factor, chosen: Array, p_remove: float) -> Selection:
         rss = factor.rss + float(np.sum(upper[size:] ** 2))
         first_rss = rss if first_rss is None else first_rss
         duals /= lengths(duals)
-        squares, removable = np.ones(size), np.arange(size) > 0
-        kept = np.ones(size, bool)
+        duals[:, 0] = 0
+        along, squares = effects @ duals, np.ones(size)
+        barred = np.where(np.arange(size) > 0, 0.0, np.inf)
         # Start afresh when a dual has lost digits to cancellation, or most of the matrix is dead weight.
-        while squares.min() > 1e-6 and 2 * size + 30 > len(chosen):
-            gains = np.where(removable, (effects @ duals) ** 2 / squares, np.inf)
-            weakest = int(gains.argmin())
-            if size == 1 or (p := _p_value(factor, gains[weakest], rss, size)) < p_remove:
-                return Selection(chosen[kept], tuple(steps), first_rss)
-            size, rss = size - 1, rss + float(gains[weakest])
+        while squares.min() > 1e-5 and 2 * size + 30 > len(chosen):
+            weakest = int((along * along / squares + barred).argmin())
+            if size == 1:
+                return Selection(chosen[:1], tuple(steps), first_rss)
+            dual = duals[:, weakest]
+            direction = dual / math.sqrt(dual @ dual)
+            effect = float(effects @ direction)
+            if (p := _p_value(factor, effect**2, rss, size)) < p_remove:
+                return Selection(_unbarred(chosen, barred), tuple(steps), first_rss)
+            size, rss = size - 1, rss + effect**2
             steps.append(Step(False, int(chosen[weakest]), p, size, rss))
-            kept[weakest] = removable[weakest] = False
-            duals = _remove_direction(duals, duals[:, weakest] / np.sqrt(squares[weakest]))
-            squares = np.where(removable, np.einsum("ij,ij->j", duals, duals), 1.0)
-        chosen = chosen[kept]
+            overlaps = direction @ duals
+            duals = blas.dger(-1.0, direction, overlaps, a=duals, overwrite_a=True)
+            along -= effect * overlaps
+            squares -= overlaps * overlaps
+            barred[weakest], squares[weakest] = np.inf, 1.0
+        chosen = _unbarred(chosen, barred)
+
+
+def _unbarred(chosen: Array, barred: Array) -> Array:
+    return np.append(0, chosen[barred == 0])
 
 
 class _Remainder:
@@ -108,8 +114,8 @@ class _Remainder:
         return self.base_rss + float(self.matrix[:, -1] @ self.matrix[:, -1])
 
     def enter(self, term: int) -> None:
-        column = self.matrix[:, term]
-        self.matrix = _remove_direction(self.matrix, column / np.linalg.norm(column))
+        direction = self.matrix[:, term] / np.linalg.norm(self.matrix[:, term])
+        self.matrix = blas.dger(-1.0, direction, direction @ self.matrix, a=self.matrix, overwrite_a=True)
         self.matrix[:, term] = 0
 
     def strongest(self) -> tuple[int, float]:
