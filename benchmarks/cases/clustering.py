@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.harness import Case, cpu_seconds
 from benchmarks.tables import read_classes, write_classes
+from nvclass.clustering.stability import RESAMPLES
 
 MCLUST = """suppressMessages(library(mclust)); x <- read.csv("table.csv"); x$class <- NULL; set.seed(1)
 cat(sum(system.time(Mclust(x, verbose = FALSE))[1:2]))"""
@@ -22,14 +23,24 @@ def mclust(folder):
 
 
 def birch(folder):
-    """BIRCH is handed a threshold that suits the data, and then tries 2 to 15 clusters on its subclusters."""
-    from sklearn.cluster import AgglomerativeClustering, Birch
-    from sklearn.metrics import calinski_harabasz_score
+    """BIRCH is handed a threshold that suits the data, and then tries 2 to 15 clusters on its subclusters.
+
+    For stability it only merges resamples of those subclusters, and it makes no test for gaps.
+    """
+    from scipy.cluster.hierarchy import fcluster, ward
+    from sklearn.cluster import Birch
+    from sklearn.metrics import calinski_harabasz_score, pairwise_distances_argmin
 
     def choose():
-        for count in range(2, min(16, len(tree.subcluster_centers_))):
-            labels = AgglomerativeClustering(count).fit_predict(tree.subcluster_centers_)
-            calinski_harabasz_score(some, labels[tree.labels_])
+        centres, rng = tree.subcluster_centers_, np.random.default_rng(0)
+        merges = ward(centres)
+        best = max(
+            range(2, min(16, len(centres))),
+            key=lambda k: calinski_harabasz_score(some, fcluster(merges, k, "maxclust")[tree.labels_]),
+        )
+        for _ in range(RESAMPLES):
+            drawn = centres[rng.choice(tree.labels_, min(len(some), 500))]
+            fcluster(ward(drawn), best, "maxclust")[pairwise_distances_argmin(some[:500], drawn)]
 
     x = read_classes(folder)[0]
     some, tree = x[:BIRCH_ROWS] / x.std(axis=0), Birch(threshold=1.2, n_clusters=None)
@@ -50,6 +61,7 @@ MIXTURE, TWOSTEP = {"Scaling": "No"}, {"Method": "twostep"}
 CASES = [
     Case("cluster mixture, 170 x 5", partial(write, MIXTURE, 170, 5), {"mclust": mclust}),
     Case("cluster mixture, 10,000 x 7", partial(write, MIXTURE, 10_000, 7), {"mclust": mclust}),
+    Case("cluster mixture, 40 x 10,000", partial(write, {}, 40, 10_000)),
     Case("cluster twostep, 300 x 10", partial(write, TWOSTEP, 300, 10), {"BIRCH": birch}),
     Case("cluster twostep, 1,000,000 x 10", partial(write, TWOSTEP, 10**6, 10), {"BIRCH": birch}),
     Case("cluster binomial, 100 rows", partial(write_counts, 100)),

@@ -133,7 +133,7 @@ class Search:
         waiting = self.ranked(fits)
         while waiting:
             top = max(map(self.merit, [waiting[0], *self.ranked(done)[:1]]))
-            close = sum(self.merit(fit) >= top - CLOSE * self.thorough for fit in waiting)
+            close = sum(self.merit(fit) >= top - (CLOSE if self.thorough else 0) for fit in waiting)
             if not close:
                 break
             done += executor.map(_converge, self, waiting[:close], "Finishing the best mixtures")
@@ -146,7 +146,7 @@ def _fit_models(shared: tuple[Search, Starts | None], clusters: int) -> list[Fit
     search, starts = shared
     if clusters == 1 or starts is None:
         return _one_cluster(search)
-    partitions = starts.partitions(clusters, RANDOM_STARTS * search.thorough)
+    partitions = starts.partitions(clusters, RANDOM_STARTS if search.thorough else 0)
     shares = [search.sample.partition(labels, clusters) for labels in partitions]
     fits: list[Fit] = []
     for done, model in enumerate(search.models):
@@ -154,7 +154,7 @@ def _fit_models(shared: tuple[Search, Starts | None], clusters: int) -> list[Fit
         if not search.table.allows(model, clusters):
             continue
         # The best of the simpler models is often the best start for this one.
-        earlier = [search.sample.shares(fit) for fit in search.ranked(fits)[: search.thorough]]
+        earlier = [search.sample.shares(fit) for fit in search.ranked(fits)[:1] if search.thorough]
         if fit := search.best_of(model, shares + earlier):
             fits.append(search.on_all_rows(fit))
     return fits

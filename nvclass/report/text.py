@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from nvclass.report.cells import CELL, NAME, cell_text, printable, shortened, text_width
+from nvclass.report.cells import CELL, NAME, cell_text, shortened, text_width
 from nvclass.report.document import Block, Document, Facts, Plot, Table, Verbatim
 from nvclass.report.tables import column_widths, left_out, table_parts
-
-__all__ = ["printable", "render_summary", "render_text"]
 
 WIDTH = 100
 
@@ -52,7 +50,8 @@ def _wrap(text: str, width: int, first: str = "", indent: str = "") -> str:
 
 
 def _blocks(blocks: Sequence[Block], width: int) -> str:
-    return "\n\n".join("\n".join(_lines(block, width)) for block in blocks if not isinstance(block, Plot))
+    shown = (block.as_text if isinstance(block, Plot) else block for block in blocks)
+    return "\n\n".join("\n".join(_lines(block, width)) for block in shown if block is not None)
 
 
 def _lines(block: str | Table | Facts | Verbatim, width: int) -> Iterator[str]:

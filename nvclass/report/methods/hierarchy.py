@@ -9,14 +9,13 @@ from nvclass.data import Arrays
 from nvclass.methods.hierarchy import levels
 from nvclass.report.document import Block, Label, Line, Mark, Plot, Section, Table, Verbatim
 from nvclass.report.methods import MethodView
-from nvclass.wording import counted, listed, percent  # fmt: skip
+from nvclass.wording import counted, listed, percent
 
 
 @dataclass(frozen=True)
 class Node:
     target: str
-    features: list[str]  # Strongest first.
-    correlations: list[float]
+    features: list[str]  # Each with its correlation, the strongest first.
     threshold: float
     clusters: int
     own_clusters: int
@@ -42,13 +41,13 @@ def describe(view: MethodView) -> list[Section]:
         "At each level the rows are clustered on the features that correlate with one class. A row whose "
         "closest cluster is mostly of that class takes its name, and any other row goes on to the next "
         "level. Its probabilities are the class shares of the cluster where it stops.",
-        Verbatim(_tree(nodes, rest)),
         Plot(
             "hierarchy",
-            "The hierarchy",
+            "The hierarchy.",
             lambda: _marks(nodes, rest),
             axes=False,
             height=1.2 + 1.1 * len(nodes),
+            as_text=Verbatim(_tree(nodes, rest)),
         ),
         Table(("Level", "Splits off", "Rows", "Least |r|", "Features", "Clusters", "Accuracy"), rows),
         "A level's accuracy is for its class against those that remain, on the rows that built it, so it is "
@@ -67,9 +66,9 @@ def _node(level: Arrays, view: MethodView) -> Node:
     strongest = np.argsort(-np.abs(level["correlations"]), kind="stable")
     own = level["taken"] & (level["shares"].argmax(axis=1) == target)
     right = counts[own, target].sum() + counts[~own].sum() - counts[~own, target].sum()
+    features = [f"{view.inputs[level['columns'][j]]} (r {level['correlations'][j]:+.2f})" for j in strongest]
     return Node(
-        view.classes[target], [view.inputs[column] for column in level["columns"][strongest]],
-        level["correlations"][strongest].tolist(), float(level["threshold"]),
+        view.classes[target], features, float(level["threshold"]),
         len(counts), int(own.sum()), int(counts.sum()), int(right),
     )  # fmt: skip
 
@@ -77,9 +76,8 @@ def _node(level: Arrays, view: MethodView) -> Node:
 def _tree(nodes: list[Node], rest: str) -> str:
     lines = []
     for number, node in enumerate(nodes, 1):
-        features = [f"{name} (r {r:+.2f})" for name, r in zip(node.features, node.correlations, strict=True)]
-        heading = f"Level {number}: {counted(node.clusters, 'cluster')} on {listed(features)}"
-        lines += textwrap.wrap(heading, 96, subsequent_indent="|    ")
+        heading = f"Level {number}: {counted(node.clusters, 'cluster')} on {listed(node.features)}"
+        lines += textwrap.wrap(heading, 76, subsequent_indent="|    ")
         accuracy = f"{node.right:,} of {node.rows:,} rows on the right side"
         lines += [f"+-- {counted(node.own_clusters, 'cluster')}: {node.target} ({accuracy})", "|"]
     return "\n".join([*lines[:-1], f"+-- otherwise: {rest}"])
@@ -89,7 +87,7 @@ def _marks(nodes: list[Node], rest: str) -> list[Mark]:
     """The levels run down the left, each with its class to the right."""
     marks: list[Mark] = [Line([0, 0], [0, -len(nodes)], series=None)]
     for depth, node in enumerate(nodes):
-        features = textwrap.fill(listed(node.features, 4), 36)
+        features = textwrap.fill(listed(node.features, 3), 40, max_lines=3)
         marks += [
             Line([0, 1], [-depth, -depth], series=None),
             Label(0, -depth, f"Level {depth + 1}: {counted(node.clusters, 'cluster')} on\n{features}"),

@@ -17,7 +17,7 @@ def describe(view: MethodView) -> list[Section]:
     for label, name in enumerate(view.classes):
         components, model = choice = _choice(trace, label)
         if components:
-            prior = ", regularised" * int(trace["regularized"][label])
+            prior = ", regularised" if trace["regularized"][label] else ""
             rows.append([name, components, f"{model} ({describe_model(model)}){prior}"])
             if folds:
                 rows[-1].append(percent(Counter(_choice(fold, label) for fold in folds)[choice] / len(folds)))
@@ -28,7 +28,7 @@ def describe(view: MethodView) -> list[Section]:
     )
     if folds:
         text += " Every fold made its own choice; the last column says how many made this one."
-    header = ["Class", "Components", "Covariance model", *["Folds"] * bool(folds)]
+    header = ["Class", "Components", "Covariance model", *(["Folds"] if folds else [])]
     blocks: list[Block] = [text, Table(header, rows)]
     return [Section("The mixtures", blocks)]
 
