@@ -1,117 +1,140 @@
-"""TYPE=features: from an index of waveforms to a pattern file."""
+"""TYPE=features: from a catalogue or an index of waveforms to a table of features."""
 
-import hashlib
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nvclass.data import Source
 from nvclass.errors import InputError, SettingError
 from nvclass.io.options import ReadOptions
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED, Columns, Outcome, Preview
 from nvclass.report import features as report
 from nvclass.report.records import records
-from nvclass.seismic.batch import RECORDS_A_BLOCK, Batch, measure_all
-from nvclass.seismic.features import SNR_NAMES
-from nvclass.seismic.index import Index, read_index
-from nvclass.seismic.options import FeatureOptions
+from nvclass.seismic.batch import Batch, Survey, catalog_survey, index_survey, measure_all
+from nvclass.seismic.catalog import read_catalog
+from nvclass.seismic.columns import is_default_feature
+from nvclass.seismic.inventory import Inventory, read_inventory
+from nvclass.seismic.options import ArchiveOptions, FeatureOptions
+from nvclass.seismic.station import Setup
+from nvclass.seismic.table import feature_table
 from nvclass.wording import counted, listed
-
-SECONDS_A_RECORD = 0.001
 
 
 def run(context: Context) -> Outcome:
-    options, index = _load(context)
-    batch = measure_all(index, options, context.options(ReadOptions).missing_codes, context.executor)
+    survey, setup = _load(context)
+    batch = measure_all(survey, setup, context.executor)
     if not batch.kept:
         raise _nothing_measured(batch)
-    columns = _columns(batch)
+    columns = feature_table(batch)
     return Outcome(
         title="Waveform features",
-        conclusion=report.conclusion(batch, context.run.result_file),
-        sections=report.sections(batch),
+        conclusion=lambda: report.conclusion(batch, context.run.result_file),
+        sections=lambda: report.sections(batch),
         fields=lambda: _fields(batch, columns),
         columns=columns,
-        notes=[*index.notes, *report.notes(batch)],
-        sources=[index.source, _waveform_source(batch)],
-        effective={"SpectralSplit": options.split_hz, "Missing": UNUSED, "Seed": UNUSED},
+        notes=report.notes(batch),
+        sources=batch.sources,
+        effective=_effective(setup.options),
+        closing=lambda: [report.methods(batch, columns)],
     )
 
 
 def preview(context: Context) -> Preview:
-    options, index = _load(context)
-    absent = [index.name(row) for row, entry in enumerate(index.entries) if not os.path.isfile(entry.path)]
-    notes = [f"{counted(len(absent), 'record')} will be skipped, having no file: {listed(absent)}."]
+    survey, setup = _load(context)
+    noun = "event" if setup.options.catalog else "record"
     work = (
-        f"The run measures {counted(len(index.entries), 'record')} in {counted(len(options.bands), 'band')}."
+        f"The run measures {counted(len(survey.tasks), noun)} in {counted(len(setup.options.bands), 'band')}."
     )
-    seconds = 0.5 + SECONDS_A_RECORD * len(index.entries)
-    pieces = 1 + len(index.entries) // RECORDS_A_BLOCK
-    return Preview(work, seconds, [index.source], index.notes + notes * bool(absent), pieces=pieces)
+    return survey_preview(survey, setup, work, _effective(setup.options))
 
 
-def _load(context: Context) -> tuple[FeatureOptions, Index]:
-    options = context.options(FeatureOptions)
-    assert options.index
+def survey_preview(survey: Survey, setup: Setup, work: str, effective: dict[str, Any]) -> Preview:
+    notes, noun = list(survey.notes), "event" if survey.lines is None else "record"
+    absent = [
+        name
+        for name, files in zip(survey.names, survey.files, strict=True)
+        if not any(map(os.path.isfile, files))
+    ]
+    if absent:
+        notes.append(f"{counted(len(absent), noun)} will be skipped, having no file: {listed(absent)}.")
+    sources = [survey.source, *filter(None, [setup.inventory.source])]
+    return Preview(work, survey.seconds, sources, notes, effective, len(survey.blocks))
+
+
+def load_survey(
+    context: Context, options: FeatureOptions, inventory: Path | None, key: str = "Catalog"
+) -> tuple[Survey, Setup]:
+    """`key` is the one that names the catalogue."""
+    read, waveforms = context.options(ReadOptions), context.options(ArchiveOptions).waveforms
+    if options.index:
+        survey = index_survey(options.index, read)
+    else:
+        assert options.catalog and waveforms
+        survey = catalog_survey(read_catalog(options.catalog, read, key), waveforms, options)
+    setup = Setup(options, read_inventory(inventory) if inventory else Inventory(), read.missing_codes)
+    context.protect([*survey.inputs, *setup.inventory.files])
+    return survey, setup
+
+
+def _load(context: Context) -> tuple[Survey, Setup]:
+    options, archive = context.options(FeatureOptions), context.options(ArchiveOptions)
+    if options.catalog and options.index:
+        raise SettingError("WaveformIndex", "Catalog and WaveformIndex are both set.", "Keep one.")
+    if not options.index and not (options.catalog and archive.waveforms):
+        cause = "TYPE=features needs Catalog and Waveforms, or else WaveformIndex."
+        raise SettingError("TYPE", cause, f"Add a line {'Waveforms' if options.catalog else 'Catalog'}=...")
+    if options.response == "required" and not archive.inventory:
+        raise SettingError("Response", "Response=required needs Inventory.", "Add a line Inventory=...")
     low, high = options.span
     if not low < options.split_hz < high:
         cause = f"SpectralSplit is {options.split_hz:g} Hz, outside Bands."
         raise SettingError("SpectralSplit", cause, f"Choose a frequency between {low:g} and {high:g} Hz.")
-    index = read_index(options.index, context.options(ReadOptions))
-    context.protect(sorted(filter(os.path.isfile, {entry.path for entry in index.entries})))
-    return options, index
+    return load_survey(context, options, archive.inventory)
+
+
+def _effective(options: FeatureOptions) -> dict[str, Any]:
+    unused = ["Missing", "Seed", *(["Waveforms", "MaxDistance"] if options.index else [])]
+    return {"SpectralSplit": options.split_hz} | dict.fromkeys(unused, UNUSED)
 
 
 def _nothing_measured(batch: Batch) -> InputError:
-    index, others = batch.index, len(batch.results) - 1
-    cause = f"No record could be measured. For {index.name(0) or 'the first'}, {batch.results[0].remarks[0]}."
-    reasons = list(dict.fromkeys(result.remarks[0] for result in batch.results))[1:]
-    remedy = f"Other reasons: {'; '.join(reasons[:3])}." if reasons else "The rest are alike." * bool(others)
-    return InputError(cause, remedy, index.source.name, index.lines[0])
-
-
-def _columns(batch: Batch) -> Columns:
-    """The readers know these names, and take none but the measurements as features."""
-    index, kept = batch.index, batch.kept
-    columns: dict[str, Any] = {}
-    if "event_id" in index.text:
-        columns["event_id"] = [index.text["event_id"][row] for row in kept]
-    if any(stations := [batch.results[row].station for row in kept]):
-        columns["station"] = stations
-    if index.distances:
-        columns["distance_km"] = np.array(index.distances)[kept]
-    columns["file"] = [index.name(row) for row in kept]
-    # Further digits are rounding error, which would differ between machines.
-    rounded = np.array([[float(f"{value:.7g}") for value in row] for row in batch.values.tolist()])
-    columns |= dict(zip(batch.names, rounded.T, strict=True))
-    columns["class"] = batch.classes
-    return columns
+    survey = batch.survey
+    if not batch.results:
+        return InputError("The catalogue has no events.", " ".join(survey.notes), survey.source.name)
+    row, first = batch.results[0]
+    cause = f"No record could be measured. For {batch.name(row, first) or 'the first'}, {first.remarks[0]}."
+    reasons = list(dict.fromkeys(result.remarks[0] for _, result in batch.results))[1:]
+    remedy = [f"Other reasons: {'; '.join(reasons[:3])}."] if reasons else []
+    line = survey.lines[row] if survey.lines else None
+    return InputError(cause, " ".join([*remedy, *survey.notes]), survey.source.name, line)
 
 
 def _fields(batch: Batch, columns: Columns) -> dict[str, Any]:
-    features = [name for name in batch.names if name not in SNR_NAMES]
-    remarks = [batch.results[row].remarks for row in batch.kept]
+    measured = [name for name, values in batch.values.items() if not np.isnan(values).all()]
+    own = {"row": [row + 1 for row, _ in batch.kept], "remarks": [result.remarks for _, result in batch.kept]}
+    numbers = {"components": [len(result.channels) for _, result in batch.kept]}
     return {
-        "data": {"rows": len(batch.kept), "features": features, "classes": sorted({*batch.classes} - {""})},
-        "records": records({"row": np.add(batch.kept, 1), **columns, "remarks": remarks}),
-        "skipped": [
-            {"row": row + 1, "file": batch.index.name(row), "reason": batch.results[row].remarks[0]}
-            for row in batch.skipped
-        ],
+        "data": {
+            "rows": len(batch.kept),
+            "features": list(filter(is_default_feature, measured)),
+            "classes": sorted(set(batch.of_kept(batch.survey.labels)) - {""}),
+        },
+        "records": records({**own, **columns, **numbers, **own}),
+        "skipped": skipped_fields(batch),
     }
 
 
-def _waveform_source(batch: Batch) -> Source:
-    hashes = {
-        entry.path: result.sha256 for entry, result in zip(batch.index.entries, batch.results, strict=True)
-    }
-    digests = [digest for digest in hashes.values() if digest]
-    rates = sorted({batch.results[row].rate for row in batch.kept})
-    decisions = (
-        ("Sampling rates", f"{listed([f'{rate:g}' for rate in rates])} Hz"),
-        ("Hash", "of the files' own hashes, joined in the order of the index"),
-    )
-    digest = hashlib.sha256("".join(digests).encode()).hexdigest()
-    return Source(counted(len(digests), "waveform file"), digest, decisions)
+def skipped_fields(batch: Batch) -> list[dict[str, Any]]:
+    survey = batch.survey
+    return [
+        {
+            "row": row + 1,
+            "event_id": survey.event_ids[row] or None,
+            "station": result.station or None,
+            "file": survey.names[row] if survey.lines else " ".join(result.files) or None,
+            "reason": result.remarks[0],
+        }
+        for row, result in batch.skipped
+    ]

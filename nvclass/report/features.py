@@ -1,80 +1,143 @@
 """What the report says of a batch of waveforms."""
 
 from collections import Counter
-from functools import partial
-from itertools import zip_longest
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.report.document import Band, Block, Cell, Facts, Line, Mark, Plot, Section, Table
+from nvclass.report.document import Block, Cell, Facts, Section, Table
+from nvclass.report.feature_plots import ratio_plots, waveform_plots
 from nvclass.seismic.batch import Batch
-from nvclass.seismic.features import SNR_NAMES
-from nvclass.seismic.record import UnusableError, place_windows
+from nvclass.seismic.columns import is_default_feature, summary
+from nvclass.seismic.event import iso
+from nvclass.seismic.phase import below_nyquist
+from nvclass.version import __version__
 from nvclass.wording import counted, listed
 
-PLOTTED = 8
-PLOT_POINTS = 1500
 WEAK_SNR = 2
 
 
 def conclusion(batch: Batch, table: Path | None) -> list[Block]:
-    kept, features = len(batch.kept), batch.values[:, : -len(SNR_NAMES)]
-    incomplete = int(np.isnan(features).any(axis=1).sum())
-    text = f"Measured {features.shape[1]} features for {kept:,} of {counted(len(batch.results), 'record')}."
-    facts: list[tuple[str, Cell]] = [("Skipped", len(batch.skipped)), ("With empty features", incomplete)]
-    if classes := Counter(filter(None, batch.classes)):
-        facts.append(("Classes", listed([f"{name} {count:,}" for name, count in sorted(classes.items())])))
+    survey, results = batch.survey, [result for _, result in batch.kept]
+    features = sum(is_default_feature(name) and not np.isnan(v).all() for name, v in batch.values.items())
+    text = f"Measured {features} features for {len(results):,} of {counted(len(batch.results), 'record')}"
+    if survey.lines is None:
+        events = len(survey.tasks)
+        text += f", from {events - len(batch.unmeasured):,} of {counted(events, 'event')}"
+    facts: list[tuple[str, Cell]] = [
+        ("Records skipped", len(batch.skipped)),
+        ("Without a P/S ratio", sum(not result.has_ratio for result in results)),
+        ("On three components", sum(len(result.channels) == 3 for result in results)),
+        ("Corrected for the response", sum(result.corrected for result in results)),
+        ("P picks", _tally(Counter(result.timing.p_source for result in results))),
+        ("S picks", _tally(Counter(result.timing.s_source or "none" for result in results))),
+    ]
+    if classes := Counter(filter(None, batch.of_kept(survey.labels))):
+        facts.append(("Records by class", _tally(classes)))
     facts.append(("Table", str(table or "not saved; name a file in ResultFile=")))
-    return [text, Facts(facts)]
+    return [f"{text}.", Facts(facts), *ratio_plots(batch)[:1]]
+
+
+def _tally(counts: Counter[str]) -> str:
+    return listed([f"{name} {count:,}" for name, count in sorted(counts.items())])
+
+
+def unmeasured_reasons(batch: Batch) -> dict[int, str]:
+    """The commonest reason for each row that gave no record."""
+    reasons: dict[int, Counter[str]] = {row: Counter() for row in batch.unmeasured}
+    for row, result in batch.skipped:
+        if row in reasons:
+            reasons[row][result.remarks[0]] += 1
+    return {row: counts.most_common(1)[0][0] for row, counts in reasons.items()}
+
+
+def skip_notes(batch: Batch) -> list[str]:
+    found, names = list(batch.survey.notes), dict[str, list[str]]()
+    for row, result in batch.skipped:
+        names.setdefault(result.remarks[0], []).append(batch.name(row, result))
+    commonest = sorted(names, key=lambda reason: -len(names[reason]))
+    for reason in commonest[:5]:
+        found.append(
+            f"Skipped {counted(len(names[reason]), 'record')} ({reason}): {listed(names[reason], 3)}."
+        )
+    if others := sum(len(names[reason]) for reason in commonest[5:]):
+        found.append(f"Skipped {counted(others, 'record')} for other reasons, which the report lists.")
+    if batch.survey.lines is None and batch.unmeasured:
+        events = [batch.survey.names[row] for row in batch.unmeasured]
+        found.append(f"No record could be measured for {counted(len(events), 'event')}: {listed(events)}.")
+    return found
 
 
 def notes(batch: Batch) -> list[str]:
-    found = []
-    if batch.skipped:
-        reasons = [f"{batch.index.name(row)} ({batch.results[row].remarks[0]})" for row in batch.skipped]
-        found.append(f"Skipped {counted(len(reasons), 'record')}: {listed(reasons, 3)}.")
-    remarks = Counter(remark for row in batch.kept for remark in batch.results[row].remarks)
+    options, found = batch.setup.options, skip_notes(batch)
+    remarks = Counter(remark for _, result in batch.kept for remark in result.remarks)
     found += [f"In {counted(count, 'record')}, {remark}." for remark, count in remarks.most_common(8)]
-    slowest = min(batch.results[row].rate for row in batch.kept)
-    if any("Nyquist" in remark for remark in remarks):
+    slowest = min(result.rate for _, result in batch.kept)
+    if not below_nyquist(options.span[1], slowest):
         found.append(
             "Shares, complexity, spectral ratios and centroids need all of Bands, so that they mean the same "
             f"at every sampling rate. To have them for every record, end Bands by {0.4 * slowest:g} Hz."
         )
-    if weak := int(np.sum(batch.values[:, batch.names.index("snr_p")] < WEAK_SNR)):
+    if weak := int(np.sum(batch.values["snr_p"] < WEAK_SNR)):
         found.append(
             f"In {counted(weak, 'record')}, P is less than {WEAK_SNR} times the noise, so its features "
             f"partly measure noise. MinSNR={WEAK_SNR} skips such records."
         )
-    events = [batch.index.text["event_id"][row] for row in batch.kept if "event_id" in batch.index.text]
-    if len(set(filter(None, events))) < len(list(filter(None, events))):
-        found.append(
-            "Some events have several records. Set GroupColumn=event_id when you classify this table."
-        )
+    unplaced = sorted({result.station for _, result in batch.kept if np.isnan(result.timing.distance_km)})
+    if unplaced and batch.setup.inventory.source:
+        found.append(f"For want of a place, the S-P time gives the distance at {listed(unplaced)}.")
     return found
 
 
 def sections(batch: Batch) -> list[Section]:
-    return [*_quality(batch), Section("Features", _features(batch)), Section("Waveforms", _waveforms(batch))]
+    ratios = ratio_plots(batch)[1:]
+    return [
+        Section("Features", [*_features(batch), *ratios]),
+        *record_sections(batch),
+    ]
 
 
-def _quality(batch: Batch) -> list[Section]:
-    remarked = [row for row in batch.kept if batch.results[row].remarks]
-    sections = []
-    for title, rows in (("Skipped records", batch.skipped), ("Records kept with a remark", remarked)):
-        cells: list[list[Cell]] = [
-            [batch.index.lines[r], batch.index.name(r), "; ".join(batch.results[r].remarks)] for r in rows
+def record_sections(batch: Batch) -> list[Section]:
+    lines, sections = batch.survey.lines, []
+    remarked = [(row, result) for row, result in batch.kept if result.remarks]
+    for title, results in (("Skipped records", batch.skipped), ("Records kept with a remark", remarked)):
+        rows: list[list[Cell]] = [
+            [*([lines[row]] if lines else []), batch.name(row, result), "; ".join(result.remarks)]
+            for row, result in results
         ]
-        if cells:
-            sections.append(Section(title, [Table(["Index line", "Record", "Why"], cells)]))
+        if rows:
+            header = [*(["Index line"] if lines else []), "Record", "Why"]
+            sections.append(Section(title, [Table(header, rows, limit=2000)]))
+    if plots := waveform_plots(batch):
+        text = f"An HTML report draws {counted(len(plots), 'record')} with the windows that were measured."
+        sections.append(Section("Waveforms", [text, *plots]))
     return sections
 
 
+def methods(batch: Batch, columns: Mapping[str, Any]) -> Section:
+    survey = batch.survey
+    events = dict(zip(batch.of_kept(survey.event_ids), batch.of_kept(survey.labels), strict=True))
+    text = summary(columns)
+    if "" not in events:
+        classes = Counter(filter(None, events.values()))
+        text += (
+            f" The records are of {counted(len(events), 'event')}{f' ({_tally(classes)})' if classes else ''}"
+        )
+        if survey.lines is None:
+            times = [result.timing.origin for _, result in batch.kept]
+            text += f", from {iso(min(times))[:10]} to {iso(max(times))[:10]}"
+        text += "."
+    if not np.isnan(distances := 10 ** batch.values["log_distance"]).all():
+        text += f" Distances were {np.nanmin(distances):,.0f} to {np.nanmax(distances):,.0f} km."
+    return Section("Methods", [f"{text} The software was nvclass {__version__}."])
+
+
 def _features(batch: Batch) -> list[Block]:
-    classes = np.array(batch.classes)
-    shown = sorted(set(batch.classes) - {""})[:4]
+    options, classes = batch.setup.options, np.array(batch.of_kept(batch.survey.labels))
+    shown = sorted(set(classes.tolist()) - {""})[:4]
     rows = [
         [
             name,
@@ -82,17 +145,20 @@ def _features(batch: Batch) -> list[Block]:
             *_summary(values),
             *(_summary(values[classes == c])[1] for c in shown),
         ]
-        for name, values in zip(batch.names, batch.values.T, strict=True)
+        for name, values in batch.values.items()
     ]
     header = ["Column", "Empty", "Least", "Median", "Greatest", *(f"Median, {name}" for name in shown)]
-    low, high = batch.options.span
+    low, high = options.span
     return [
-        "log_p and log_s are log10 peak-to-peak amplitudes in the file's units, so they depend on the "
-        "instrument, the distance and the size of the event. log_ps is log10 of the ratio of P to S "
-        f"root-mean-square amplitude in a band. The rest are measured from {low:g} to {high:g} Hz: a band's "
-        "share of the energy; complexity, the energy of the P window's second half over its first; the "
-        f"amplitude above {batch.options.split_hz:.4g} Hz over that below; and the mean frequency. "
-        "snr_p and snr_s are amplitudes over the noise before P, and are not features.",
+        "log_ps is log10 of the ratio of P to S root-mean-square amplitude in a band, on the vertical. "
+        "hv_log_ps is that on the horizontals, less that on the vertical. over_noise is the shape of a "
+        f"phase's spectrum against the noise's, in which the instrument cancels. From {low:g} to {high:g} Hz "
+        "come a band's share of the energy; complexity, the energy of the P window's second half over its "
+        f"first; the amplitude above {options.split_hz:.4g} Hz over that below; and the mean frequency. "
+        "log_distance lets a classifier allow for the path. It describes where events happen and not their "
+        "source, so it can also teach a classifier that a quarry is always at one distance.",
+        "The rest are not features unless Features= names them. log_p and log_s are log10 peak-to-peak "
+        "amplitudes in the file's units. snr_p and snr_s are amplitudes over the noise before P.",
         Table(header, rows),
     ]
 
@@ -100,49 +166,3 @@ def _features(batch: Batch) -> list[Block]:
 def _summary(values: Array) -> list[Cell]:
     known = values[~np.isnan(values)]
     return [float(f"{v:.4g}") for v in np.quantile(known, [0, 0.5, 1])] if len(known) else [None] * 3
-
-
-def _waveforms(batch: Batch) -> list[Block]:
-    """The first records of each class in turn."""
-    by_class: dict[str, list[int]] = {}
-    for row, name in zip(batch.kept, batch.classes, strict=True):
-        by_class.setdefault(name, []).append(row)
-    turns = zip_longest(*(rows[:PLOTTED] for rows in by_class.values()))
-    chosen = sorted([row for turn in turns for row in turn if row is not None][:PLOTTED])
-    blocks: list[Block] = [
-        f"An HTML report draws {counted(len(chosen), 'record')} with the windows that were measured, "
-        "so that the picks can be checked."
-    ]
-    for row in chosen:
-        about = [batch.index.text[name][row] for name in ("event_id", "class") if name in batch.index.text]
-        caption = ", ".join(filter(None, [batch.index.name(row), *about]))
-        marks = partial(_waveform_marks, batch, row)
-        blocks.append(
-            Plot(f"waveform_{row + 1}", caption, marks, "Seconds into the trace", "Amplitude", height=2)
-        )
-    return blocks
-
-
-def _waveform_marks(batch: Batch, row: int) -> list[Mark]:
-    try:
-        record = batch.record(row)
-        windows = place_windows(record, batch.options)
-    except UnusableError:  # The file has changed since it was measured.
-        return []
-    named = [("Noise", windows.noise, None), ("P", windows.p, 0), ("S", windows.s, 1)]
-    placed = [
-        (name, window, series) for name, window, series in named if window and window.start < record.length
-    ]
-    first, last = placed[0][1].start, min(placed[-1][1].stop, record.length)
-    margin = (last - first) // 5
-    shown = range(max(0, first - margin), min(record.length, last + margin, first + 10**7))
-    samples, step = record.cut(shown), -(-2 * len(shown) // PLOT_POINTS)
-    # Each stretch is drawn from its least to its greatest sample, so that thinning hides no peak.
-    starts = np.arange(0, len(samples), step)
-    extremes = np.column_stack([np.minimum.reduceat(samples, starts), np.maximum.reduceat(samples, starts)])
-    trace = Line(np.repeat(shown.start + starts, 2) / record.rate, extremes.ravel(), series=None)
-    bands = [
-        Band(window.start / record.rate, min(window.stop, record.length) / record.rate, name, series)
-        for name, window, series in placed
-    ]
-    return [*bands, trace]

@@ -1,30 +1,39 @@
 """The features of one record. Whatever cannot be measured is NaN, with a remark that says why."""
 
 import math
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.seismic.columns import AMPLITUDES
 from nvclass.seismic.options import FeatureOptions
+from nvclass.seismic.phase import Phase, below_nyquist
 from nvclass.seismic.quality import sound_samples
 from nvclass.seismic.record import Record, UnusableError, Windows, place_windows
-from nvclass.seismic.spectrum import Spectrum, without_drift
+from nvclass.seismic.travel import KM_A_SECOND_OF_LAG
 
-SNR_NAMES = ("snr_p", "snr_s")
+
+def band_name(band: str) -> str:
+    return f"{band.replace('-', '_')}hz"
 
 
 def column_names(options: FeatureOptions) -> list[str]:
-    """The features, then the signal-to-noise ratios, in the order of `Measurement.values`."""
-    bands = [f"{band.replace('-', '_')}hz" for band in options.bands]
+    """In the order of `Measurement.values`."""
+    bands = list(map(band_name, options.bands))
     return [
-        "log_p",
-        "log_s",
+        *AMPLITUDES,
         *(f"log_ps_{band}" for band in bands),
         *(f"{phase}_share_{band}" for phase in "ps" for band in bands),
         "complexity",
         *(f"{phase}_{name}" for name in ("spectral_ratio", "centroid_hz") for phase in "ps"),
-        *SNR_NAMES,
+        *(f"{phase}_over_noise_{band}" for phase in "ps" for band in bands),
+        *(f"hv_log_ps_{band}" for band in bands),
+        "log_distance",
+        "snr_p",
+        "snr_s",
     ]
 
 
@@ -32,104 +41,85 @@ def column_names(options: FeatureOptions) -> list[str]:
 class Measurement:
     values: Array
     remarks: tuple[str, ...]
-
-
-class _Phase:
-    """One window. Every figure of a window that is missing or unsound is NaN."""
-
-    def __init__(self, samples: Array | None, rate: float, options: FeatureOptions) -> None:
-        self.rate, self.span = rate, options.span
-        self.seconds = 0.0 if samples is None else len(samples) / rate
-        self.log_amplitude = math.nan
-        if samples is not None:
-            self.log_amplitude = math.log10(samples.max() - samples.min())
-            self.level = without_drift(samples, rate, self.span[0])
-            # Long enough to keep neighbouring bands apart, and no longer, since it weakens the onset.
-            self.spectrum = Spectrum(self.level, rate, min(1.25 / self.span[0], self.seconds / 4))
-
-    def resolves(self, low: float, high: float) -> bool:
-        """The band must be below the Nyquist frequency, and the window must hold its longest period."""
-        return _below_nyquist(high, self.rate) and low < high and self.seconds * low >= 1 - 1e-9
-
-    def power(self, low: float, high: float) -> float:
-        power = self.spectrum.power(low, high) if self.resolves(low, high) else math.nan
-        return power if power > 0 else math.nan
-
-    def centroid(self) -> float:
-        return self.spectrum.centroid(*self.span) if self.resolves(*self.span) else math.nan
-
-    def complexity(self) -> float:
-        if not self.resolves(*self.span):
-            return math.nan
-        halves = np.array_split(self.level, 2)  # One wide band needs hardly any taper.
-        early, late = (Spectrum(half, self.rate, self.seconds / 100) for half in halves)
-        return late.power(*self.span) / (early.power(*self.span) or math.nan)
-
-
-def _below_nyquist(frequency: float, rate: float) -> bool:
-    return frequency <= rate / 2 * (1 + 1e-6)  # A stated rate of 40 may be stored as 39.999999.
+    components: int
+    has_ratio: bool  # Of P to S, in some band.
 
 
 def measure(record: Record, options: FeatureOptions) -> Measurement:
     """Raises UnusableError if the record is to be skipped."""
     windows = place_windows(record, options)
-    samples, remarks = _phase_samples(record, windows)
-    p, s = (_Phase(samples.get(name), record.rate, options) for name in "PS")
-    remarks += _band_remarks({"P": p, "S": s}, options)
+    p, s, remarks = _phases(record, windows, options)
     noise = _noise(record, windows.noise, options, remarks)
-
-    (low, high), split = options.span, options.split_hz
-    # Unlike a feature, the signal-to-noise ratio may make do with the bands that the record resolves.
-    usable = [band for band in options.edges if p.resolves(*band) and noise.resolves(*band)] or [(low, high)]
-    heard = min(band[0] for band in usable), max(band[1] for band in usable)
-    snr = [math.sqrt(phase.power(*heard) / noise.power(*heard)) for phase in (p, s)]
-    if snr[0] < options.min_snr:
+    snr = [_snr(phase, noise, options) for phase in (p, s)]
+    if isinstance(options.min_snr, str):
+        name, first = ("P", p) if p.seconds else ("S", s)
+        if _is_noise(first, noise, options):
+            raise UnusableError(f"the {name} window holds no signal above the noise")
+    elif snr[0] < options.min_snr:
         raise UnusableError(f"the P signal-to-noise ratio, {snr[0]:.3g}, is below MinSNR")
 
-    powers = np.array([[phase.power(*band) for band in options.edges] for phase in (p, s)])
-    shares = powers / [[p.power(low, high)], [s.power(low, high)]]
+    (low, high), split = options.span, options.split_hz
+    log_ps = _log_ratios(p.bands, s.bands)
+    horizontal = [
+        ratio - vertical
+        for ratio, vertical in zip(_horizontal(record, options, remarks), log_ps, strict=True)
+    ]
+    distance = record.distance_km if record.distance_km >= 0 else (record.s - record.p) * KM_A_SECOND_OF_LAG
     values = [
-        p.log_amplitude,
-        s.log_amplitude,
-        *(np.log10(powers[0]) - np.log10(powers[1])) / 2,
-        *shares.ravel(),
+        p.log_amplitude(),
+        s.log_amplitude(),
+        *log_ps,
+        *(power / total for phase in (p, s) for total in [phase.power(low, high)] for power in phase.bands),
         p.complexity(),
         *(math.sqrt(phase.power(split, high) / phase.power(low, split)) for phase in (p, s)),
         p.centroid(),
         s.centroid(),
+        *(value for phase in (p, s) for value in _centred(_log_ratios(phase.bands, noise.bands))),
+        *horizontal,
+        math.log10(max(distance, 1)),
         *snr,
     ]
-    return Measurement(np.array(values), tuple(remarks))
+    components = 3 if any(map(math.isfinite, horizontal)) else 1
+    return Measurement(np.array(values), tuple(remarks), components, any(map(math.isfinite, log_ps)))
 
 
-def _phase_samples(record: Record, windows: Windows) -> tuple[dict[str, Array], list[str]]:
-    samples, faults = {}, []
+def _log_ratios(powers: Sequence[float], others: Sequence[float]) -> list[float]:
+    """Of amplitudes."""
+    return [(math.log10(power) - math.log10(other)) / 2 for power, other in zip(powers, others, strict=True)]
+
+
+def _centred(values: list[float]) -> list[float]:
+    """Without their mean, which is the event's size."""
+    known = list(filter(math.isfinite, values))
+    mean = sum(known) / len(known) if len(known) > 1 else math.nan
+    return [value - mean for value in values]
+
+
+def _phases(record: Record, windows: Windows, options: FeatureOptions) -> tuple[Phase, Phase, list[str]]:
+    samples, remarks = {}, []
     for name, window in (("P", windows.p), ("S", windows.s)):
         if window is None:
-            faults.append(f"there is no {name} pick")
+            remarks.append(f"there is no {name} pick")
             continue
         try:
             samples[name] = sound_samples(record, window)
         except UnusableError as fault:
-            faults.append(f"the {name} window {fault}")
-    if not samples:
-        raise UnusableError(", and ".join(faults))
-    return samples, faults + ["the P window is cut short at the S pick"] * windows.p_cut
+            remarks.append(f"the {name} window {fault}")
+    p, s = (Phase(samples.get(name), record, options) for name in "PS")
+    low, high = options.span
+    for name, phase in (("P", p), ("S", s)):
+        if phase.seconds and not phase.holds_a_period(low):
+            remarks.append(f"the {name} window is shorter than one period at {low:g} Hz")
+    if not below_nyquist(high, record.rate):
+        remarks.append(f"Bands reach above the Nyquist frequency of {record.rate / 2:g} Hz")
+    if not any(map(math.isfinite, p.bands + s.bands)):
+        raise UnusableError(", and ".join(remarks) or "the windows hold no power in Bands")
+    if windows.p_cut:
+        remarks.append("the P window is cut short at the S pick")
+    return p, s, remarks
 
 
-def _band_remarks(phases: dict[str, _Phase], options: FeatureOptions) -> list[str]:
-    (low, high), rate = options.span, phases["P"].rate
-    remarks = [
-        f"the {name} window is shorter than one period at {low:g} Hz"
-        for name, phase in phases.items()
-        if 0 < phase.seconds * low < 1 - 1e-9
-    ]
-    if not _below_nyquist(high, rate):
-        remarks.append(f"Bands reach above the Nyquist frequency of {rate / 2:g} Hz")
-    return remarks
-
-
-def _noise(record: Record, window: range, options: FeatureOptions, remarks: list[str]) -> _Phase:
+def _noise(record: Record, window: range, options: FeatureOptions, remarks: list[str]) -> Phase:
     samples = None
     if len(window) * options.span[0] < record.rate:
         remarks.append("there is too little before P to measure the noise")
@@ -138,4 +128,40 @@ def _noise(record: Record, window: range, options: FeatureOptions, remarks: list
             samples = sound_samples(record, window)
         except UnusableError as fault:
             remarks.append(f"the noise window {fault}")
-    return _Phase(samples, record.rate, options)
+    return Phase(samples, record, options)
+
+
+def _snr(phase: Phase, noise: Phase, options: FeatureOptions) -> float:
+    """Unlike a feature, it may make do with the bands that the record resolves."""
+    bands = [band for band, a, b in zip(options.edges, phase.bands, noise.bands, strict=True) if a + b > 0]
+    if not bands:
+        return math.nan
+    low, high = min(band[0] for band in bands), max(band[1] for band in bands)
+    return math.sqrt(phase.power(low, high) / noise.power(low, high))
+
+
+def _is_noise(phase: Phase, noise: Phase, options: FeatureOptions) -> bool:
+    """Neither one band, nor all together, has more power than noise may have by chance."""
+    bands = zip(options.edges, phase.bands, noise.bands, strict=True)
+    ratios = [(high - low, power / quiet) for (low, high), power, quiet in bands if power + quiet > 0]
+    if not ratios:
+        return False
+    whole = sum(width for width, _ in ratios)
+    ratios.append((whole, sum(width * ratio for width, ratio in ratios) / whole))
+    # A power's relative variance is one over the bandwidth times the window's length.
+    spread = 1 / phase.seconds + 1 / noise.seconds
+    return all(ratio < 1.3 + 7 * math.sqrt(spread / width) for width, ratio in ratios)
+
+
+def _horizontal(record: Record, options: FeatureOptions, remarks: list[str]) -> list[float]:
+    """log P/S in the summed power of the two horizontals, which does not depend on their azimuths."""
+    if record.horizontals:
+        with suppress(UnusableError):
+            first, second = (
+                _phases(one, place_windows(one, options), options)[:2] for one in record.horizontals
+            )
+            p, s = (np.add(a.bands, b.bands).tolist() for a, b in zip(first, second, strict=True))
+            if any(map(math.isfinite, ratios := _log_ratios(p, s))):
+                return ratios
+        remarks.append("the horizontals cannot be measured")
+    return [math.nan] * len(options.bands)

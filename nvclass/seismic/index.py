@@ -2,34 +2,36 @@
 
 import math
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from nvclass.data import Source
-from nvclass.io.cells import BLANK
 from nvclass.io.options import ReadOptions
-from nvclass.io.table import Table, open_table
+from nvclass.io.table import open_table
 from nvclass.io.timestamps import readings
-from nvclass.wording import listed, named, quoted
+from nvclass.seismic.sheet import EVENT_SPELLINGS, Sheet
+from nvclass.wording import named
 
-# Each column's name, and its other spellings once case, spaces and punctuation are gone.
 _SPELLINGS = {
     "file": ("filename", "filepath", "path"),
     "p_s": ("psec", "pseconds", "ppicks"),
     "s_s": ("ssec", "sseconds", "spicks"),
     "p_time": ("ptimeutc",),
     "s_time": ("stimeutc",),
+    "origin_s": (),
+    "origin_time": ("origintimeutc",),
     "start_time": ("starttimeutc",),
-    "event_id": ("event", "evid"),
+    "network": ("net",),
     "station": ("sta",),
+    "location": ("loc", "locationcode"),
     "channel": ("chan", "cha"),
     "distance_km": ("distkm",),
-    "class": ("label", "target", "type", "eventtype"),
     "column": (),
     "sampling_hz": ("samplingrate", "samplerate", "samplingratehz", "sampleratehz"),
+    **EVENT_SPELLINGS,
 }
-_NUMBERS = ("p_s", "s_s", "distance_km", "sampling_hz")
+_NUMBERS = ("p_s", "s_s", "origin_s", "distance_km", "sampling_hz")
+_IN_SECONDS = ", or give seconds into the trace in p_s and s_s"
 
 
 @dataclass(frozen=True)
@@ -43,107 +45,83 @@ class Entry:
     """All that a worker needs in order to read one record."""
 
     path: str
-    p: Pick = Pick()
-    s: Pick = Pick()
-    station: str = ""
-    channel: str = ""
-    column: str = ""
-    rate: float = math.nan
-    start: tuple[float, ...] = ()
+    p: Pick
+    s: Pick
+    origin: Pick
+    network: str
+    station: str
+    location: str
+    channel: str
+    column: str
+    rate: float
+    distance_km: float
+    start: tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Index:
     entries: list[Entry]
-    text: dict[str, list[str]]  # The known text columns that the table has.
-    distances: list[float] | None
+    names: list[str]  # Each file, with what picks the record out of it.
+    event_ids: list[str]
+    labels: list[str]
+    carried: dict[str, list[str]]
     lines: list[int]
     source: Source
     notes: list[str]
 
-    def name(self, row: int) -> str:
-        """The file, with what picks this record out of it."""
-        entry = self.entries[row]
-        part = entry.column or entry.channel
-        return self.text["file"][row] + (f" [{part}]" if part else "")
-
 
 def read_index(path: Path, read: ReadOptions) -> Index:
-    table = open_table(path, read)
-    at = _find_columns(table)
-    table.as_text.update(column for name, column in at.items() if name not in _NUMBERS)
-    numbers = {name: table.numbers(at[name], _remedy(name)).tolist() for name in _NUMBERS if name in at}
-    text = {name: _text(table, column) for name, column in at.items() if name not in _NUMBERS}
-    for row, rate in enumerate(numbers.get("sampling_hz", ())):
-        if rate <= 0:
-            raise table.error(f"The sampling rate is {rate:g}.", "Give the samples a second.", row)
-
-    def number(name: str, row: int) -> float:
-        return numbers[name][row] if name in numbers else math.nan
-
-    def word(name: str, row: int) -> str:
-        return text[name][row] if name in text else ""
-
-    def times(name: str, row: int) -> tuple[float, ...]:
-        return _timestamp(table, name, word(name, row), row)
-
-    entries = []
-    for row in range(table.rows):
-        file = _locate(path.parent, word("file", row))
-        p, s = (Pick(number(f"{phase}_s", row), times(f"{phase}_time", row)) for phase in "ps")
-        station, channel, column = (word(name, row) for name in ("station", "channel", "column"))
-        rate = number("sampling_hz", row)
-        # A start time matters only for timestamps on plain samples, which have a stated rate.
-        start = times("start_time", row) if (p.times or s.times) and rate > 0 else ()
-        entries.append(Entry(file, p, s, station, channel, column, rate, start))
-
-    table.decisions["Columns"] = listed([table.names[column] for column in at.values()], len(at))
-    if unused := [name for column, name in enumerate(table.names) if column not in at.values()]:
-        table.decisions["Not used"] = listed(unused)
-    lines = [table.line(row) for row in range(table.rows)]
-    return Index(entries, text, numbers.get("distance_km"), lines, table.source, table.notes)
-
-
-def _find_columns(table: Table) -> dict[str, int]:
-    bare = [re.sub(r"[\W_]", "", name.casefold()) for name in table.names]
-    at = {}
-    for name, others in _SPELLINGS.items():
-        for spelling in (name.replace("_", ""), *others):
-            found = [column for column, text in enumerate(bare) if re.fullmatch(_twin(spelling), text)]
-            if len(found) > 1:
-                cause = f"Columns {named([table.names[column] for column in found])} both stand for {name}."
-                raise table.error(cause, "Remove or rename one.")
-            if found:
-                at[name] = found[0]
-                break
-    if "file" not in at:
+    sheet = Sheet(table := open_table(path, read), _SPELLINGS, _NUMBERS)
+    if "file" not in sheet.at:
         cause = "A waveform index needs a header with a column named file."
         raise table.error(cause, f"This table has {named(table.names)}.")
-    return at
+    rates, distances = sheet.numbers("sampling_hz"), sheet.numbers("distance_km")
+    for row, rate in enumerate(rates):
+        if rate <= 0:
+            raise table.error(f"The sampling rate is {rate:g}.", "Give the samples a second.", row)
+    p, s, origins = (_picks(sheet, name) for name in ("p", "s", "origin"))
+    files, channels, columns = map(sheet.text, ("file", "channel", "column"))
+    # A start time matters only for timestamps on plain samples, which have a stated rate.
+    wanted = [
+        cell if rate > 0 and (a.times or b.times) else ""
+        for cell, rate, a, b in zip(sheet.text("start_time"), rates, p, s, strict=True)
+    ]
+    # A longer text is the name of a place, not SEED's code.
+    locations = [code if len(code) <= 2 else "" for code in sheet.text("location")]
+    paths = [_locate(path.parent, file) for file in files]
+    codes = sheet.text("network"), sheet.text("station"), locations, channels
+    entries = list(
+        map(
+            Entry,
+            paths,
+            p,
+            s,
+            origins,
+            *codes,
+            columns,
+            rates,
+            distances,
+            sheet.times("start_time", cells=wanted),
+        )
+    )
+    names = [
+        f"{file} [{column or channel}]" if column or channel else file
+        for file, column, channel in zip(files, columns, channels, strict=True)
+    ]
+    carried = sheet.others(
+        also=("network", "location", "origin_s", "origin_time", "start_time", "sampling_hz")
+    )
+    lines = [table.line(row) for row in range(table.rows)]
+    return Index(
+        entries, names, sheet.text("event_id"), sheet.text("class"), carried, lines, table.source, sheet.notes
+    )
 
 
-def _twin(spelling: str) -> str:
-    """The reader tells a repeated name apart by adding its column number."""
-    return rf"{spelling}(column\d+)?"
-
-
-def _remedy(name: str) -> str:
-    return f"A timestamp belongs in a column named {name[0]}_time." if name in ("p_s", "s_s") else ""
-
-
-def _text(table: Table, column: int) -> list[str]:
-    missing = (*BLANK, *table.style.missing_codes)
-    return ["" if cell in missing else cell for cell in table.text(column)]
-
-
-def _timestamp(table: Table, name: str, cell: str, row: int) -> tuple[float, ...]:
-    if table.style.is_missing(cell):
-        return ()
-    if times := readings(cell):
-        return times
-    cause = f"Column {name} holds {quoted(cell)}, which is not a date with a time to the second."
-    remedy = "Write it like 2020-08-04T16:57:16.61, in UTC, or give seconds into the trace in p_s and s_s."
-    raise table.error(cause, remedy, row)
+def _picks(sheet: Sheet, name: str) -> list[Pick]:
+    seconds = sheet.numbers(f"{name}_s", f"A timestamp belongs in a column named {name}_time.")
+    if name == "origin":  # It only helps, so one that is no more than a date is passed over.
+        return list(map(Pick, seconds, map(readings, sheet.text("origin_time"))))
+    return list(map(Pick, seconds, sheet.times(f"{name}_time", _IN_SECONDS)))
 
 
 def _locate(folder: Path, name: str) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -31,10 +32,14 @@ def _frequencies(item: str) -> list[float]:
 # fmt: off
 @dataclass(frozen=True)
 class FeatureOptions:
+    catalog: Path | None = key(
+        "Catalog", INPUT_FILE, None,
+        "The events: QuakeML, Nordic, or a table of origin times with optional places and classes. "
+        "A file, folder or pattern. Their traces are found in Waveforms.", aliases=("Catalogue",))
     index: Path | None = key(
         "WaveformIndex", INPUT_FILE, None,
-        "A table with a row a record: file, the picks p_s and s_s (seconds into the trace) or p_time and "
-        "s_time, and optionally event_id, station, channel, distance_km and class. "
+        "Instead of Catalog, a table with a row a record: file, the picks p_s and s_s (seconds into the "
+        "trace) or p_time and s_time, and optionally event_id, station, channel, distance_km and class. "
         "Plain columns of samples need sampling_hz, and column if the file has several.")
     bands: tuple[str, ...] = key(
         "Bands", Kind(_BANDS_EXPECTED, _parse_bands), ("1-2", "2-4", "4-8", "8-16"),
@@ -48,21 +53,27 @@ class FeatureOptions:
     noise_window: float = key(
         "NoiseWindow", SECONDS, 10.0,
         "Most seconds of noise to measure. The window ends half a second before the P pick.")
-    min_snr: float = key(
-        "MinSNR", number(0), 0.0,
-        "Skip records whose P amplitude is less than this many times the noise. "
-        "Records with no noise window are kept.")
+    min_snr: float | str = key(
+        "MinSNR", either(choice("auto"), number(0)), "auto",
+        "Skip records whose P amplitude is less than this many times the noise. auto: those whose P "
+        "cannot be told from noise. Records with no noise window are kept.")
     split: float | None = key(
         "SpectralSplit", HERTZ, None,
         "The frequency between low and high in the spectral ratio. "
         "By default the geometric middle of Bands.")
+    max_distance: float = key(
+        "MaxDistance", number(1, 10_000), 1000.0, "With Catalog, skip stations more than this many km away.")
+    response: str = key(
+        "Response", choice("auto", "required", "none"), "auto",
+        "auto: correct for the instrument where Inventory has its response. "
+        "required: also skip the other records. none: take the traces as they are.")
 # fmt: on
 
-    @property
+    @cached_property
     def edges(self) -> list[tuple[float, float]]:
         return [(float(low), float(high)) for low, high in (band.split("-") for band in self.bands)]
 
-    @property
+    @cached_property
     def span(self) -> tuple[float, float]:
         """From the lowest edge of Bands to the highest."""
         return min(low for low, _ in self.edges), max(high for _, high in self.edges)
@@ -77,7 +88,11 @@ class FeatureOptions:
 class ArchiveOptions:
     """Where the traces are. TYPE=1_1 reads these too."""
 
-    waveforms: Path | None = key("Waveforms", INPUT_FILE, None, "A folder, a pattern or an SDS root.")
+    waveforms: Path | None = key(
+        "Waveforms", INPUT_FILE, None,
+        "miniSEED or SAC files for a catalogue's events: a folder, a pattern or an SDS root. "
+        "With TYPE=1_1, TestVector is then a catalogue.")
     inventory: Path | None = key(
-        "Inventory", INPUT_FILE, None, "Station metadata: a file, folder or pattern.")
+        "Inventory", INPUT_FILE, None,
+        "Stations' places and responses, such as StationXML: a file, folder or pattern.")
 # fmt: on

@@ -6,6 +6,7 @@ from nvclass.data import Array
 from nvclass.seismic.record import Record, UnusableError
 
 FEWEST_SAMPLES = 8
+LARGEST = 1e100
 FLAT_SECONDS, FLAT_SAMPLES = 0.5, 10  # A gap that some program has filled with a constant.
 
 
@@ -18,31 +19,38 @@ def sound_samples(record: Record, window: range) -> Array:
     if len(window) > sum(len(segment.samples) for segment in record.segments):
         raise UnusableError("has a gap")
     samples = record.cut(window)
-    if not np.isfinite(samples).all():
-        raise UnusableError("has a gap")
-    if not np.abs(samples).max() < 1e100:
-        raise UnusableError("has impossibly large samples")
-    changes = np.flatnonzero(samples[1:] != samples[:-1])
-    longest_flat = np.diff(np.concatenate(([-1], changes, [len(samples) - 1]))).max()
-    if not len(changes) or longest_flat >= max(FLAT_SAMPLES, FLAT_SECONDS * record.rate):
+    least, greatest = samples.min(), samples.max()
+    if not -LARGEST < least <= greatest < LARGEST:
+        raise UnusableError("has impossibly large samples" if np.isfinite(samples).all() else "has a gap")
+    if least == greatest or _flat(samples, record.rate) is not None:
         raise UnusableError("has a flat stretch, such as a filled gap")
-    if _is_clipped(samples):
+    if _is_clipped(samples, greatest, least) or _is_clipped(-samples, -least, -greatest):
         raise UnusableError("is clipped")
     return samples
 
 
-def _is_clipped(samples: Array) -> bool:
+def without_flat_stretches(samples: Array, rate: float) -> Array:
+    """NaN in their place, since they are gaps too."""
+    flat = _flat(samples, rate)
+    return samples if flat is None else np.where(flat, np.nan, samples)
+
+
+def _flat(samples: Array, rate: float) -> Array | None:
+    """True in each long run of one value; None if there is none."""
+    changed, longest = samples[1:] != samples[:-1], max(FLAT_SAMPLES, FLAT_SECONDS * rate)
+    if len(samples) - np.count_nonzero(changed) < longest:
+        return None
+    runs = np.diff(np.concatenate(([-1], np.flatnonzero(changed), [len(samples) - 1])))
+    return np.repeat(runs >= longest, runs) if runs.max() >= longest else None
+
+
+def _is_clipped(samples: Array, top: float, bottom: float) -> bool:
     """Clipping piles samples on the extreme value. Periodic or coarse signals repeat the next one too."""
-    for signed in (samples, -samples):
-        top = signed.max()
-        piled = np.count_nonzero(signed == top)
-        if piled < 3:
-            continue
-        spread = top - signed.min()
-        lower = signed[signed < top - 1e-6 * spread]
-        if len(lower) and piled >= 3 * np.count_nonzero(lower >= lower.max() - 1e-6 * spread):
-            # In a record of few counts, a few ties at the top are chance.
-            coarse = spread < 1000 * np.diff(np.unique(signed)).min()
-            if piled >= (6 if coarse else 3):
-                return True
-    return False
+    piled, spread = np.count_nonzero(samples == top), top - bottom
+    if piled < 3:
+        return False
+    lower = samples[samples < top - 1e-6 * spread]
+    if piled < 3 * np.count_nonzero(lower >= lower.max() - 1e-6 * spread):
+        return False
+    # In a record of few counts, a few ties at the top are chance.
+    return piled >= 6 or spread >= 1000 * np.diff(np.unique(samples)).min()

@@ -7,6 +7,7 @@ import numpy as np
 
 from nvclass.data import Array
 from nvclass.seismic.options import FeatureOptions
+from nvclass.seismic.response import Response
 
 AUTO_SHARE = 0.9  # Of the S-P time, so that a late S pick does not let S into the P window.
 AUTO_LONGEST = 30.0
@@ -31,6 +32,9 @@ class Record:
     rate: float
     p: float = math.nan
     s: float = math.nan
+    response: Response | None = None
+    distance_km: float = math.nan
+    horizontals: tuple["Record", ...] = ()  # None or two.
 
     @property
     def length(self) -> int:
@@ -42,6 +46,9 @@ class Record:
 
     def cut(self, window: range) -> Array:
         """NaN in gaps, and where overlapping segments disagree."""
+        first, only = self.segments[0].first, self.segments[0].samples
+        if len(self.segments) == 1 and first <= window.start <= window.stop <= first + len(only):
+            return only[window.start - first : window.stop - first].astype(float)
         samples, seen = np.full(len(window), np.nan), np.zeros(len(window), bool)
         for segment in self.segments:
             start = max(window.start, segment.first)

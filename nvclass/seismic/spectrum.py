@@ -1,8 +1,11 @@
 """A window's power in any band, from one Fourier transform."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.seismic.response import Response
 
 
 def without_drift(samples: Array, rate: float, lowest: float) -> Array:
@@ -10,27 +13,42 @@ def without_drift(samples: Array, rate: float, lowest: float) -> Array:
 
     The window is mirrored first, so that its ends make no step that would leak into the bands.
     """
-    time = np.arange(len(samples)) - (len(samples) - 1) / 2
-    level = samples - samples.mean()
+    count = len(samples)
+    time = np.arange((1 - count) / 2, count / 2)
+    level = samples - samples.sum() / count
     level -= time * (time @ level / (time @ time))
     transform = np.fft.rfft(np.concatenate((level, level[::-1])))
-    transform[: int(lowest * len(samples) / rate) + 1] = 0
-    return np.fft.irfft(transform)[: len(samples)]
+    return level - np.fft.irfft(transform[: int(lowest * count / rate) + 1], 2 * count)[:count]
+
+
+@lru_cache(256)
+def _ramp(rise: float) -> Array:
+    return 0.5 - 0.5 * np.cos(np.pi * np.arange(0.5, rise) / rise)
+
+
+@lru_cache(256)
+def _correction(response: Response, size: int, rate: float, lowest: float) -> Array:
+    """Held level below the bands, where a seismometer may record nothing."""
+    return 1 / response.power(np.maximum(np.fft.rfftfreq(size, 1 / rate), 0.9 * lowest))
 
 
 class Spectrum:
     """Scaled so that a sine of amplitude A has power A²/2, whatever the rate and the window's length."""
 
-    def __init__(self, samples: Array, rate: float, ramp_seconds: float) -> None:
-        count, rise = len(samples), ramp_seconds * rate
-        ramp = 0.5 - 0.5 * np.cos(np.pi * np.arange(0.5, rise) / rise)
-        taper = np.ones(count)
-        taper[: len(ramp)], taper[count - len(ramp) :] = ramp, ramp[::-1]
+    def __init__(
+        self, samples: Array, rate: float, ramp_seconds: float, response: Response | None, lowest: float
+    ) -> None:
+        count, ramp = len(samples), _ramp(ramp_seconds * rate)
+        tapered = samples.copy()
+        tapered[: len(ramp)] *= ramp
+        tapered[count - len(ramp) :] *= ramp[::-1]
         # Padding makes the steps in frequency fine enough that band edges can fall anywhere.
         size = 1 << (2 * count - 1).bit_length()
-        transform = np.fft.rfft(samples * taper, size)
         self.step = rate / size
-        self.density = (transform.real**2 + transform.imag**2) * (2 / (size * (taper @ taper)))
+        self.scale = 2 / (size * (count - 2 * len(ramp) + 2 * float(ramp @ ramp)))
+        self.density = np.abs(np.fft.rfft(tapered, size)) ** 2
+        if response:
+            self.density *= _correction(response, size, rate, lowest)
 
     def power(self, low: float, high: float) -> float:
         return self._integral(self.density, low, high)
@@ -43,5 +61,5 @@ class Spectrum:
         """Value k stands for the frequencies within half a step of k steps."""
         start, stop = low / self.step + 0.5, high / self.step + 0.5
         first, last = int(start), int(stop)
-        ends = values[last] * (stop - last) - values[first] * (start - first)
-        return float(values[first:last].sum() + ends)
+        ends = values.item(last) * (stop - last) - values.item(first) * (start - first)
+        return self.scale * (float(np.add.reduce(values[first:last])) + ends)

@@ -1,14 +1,18 @@
 """Features of generated signals whose true values are known."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.signal import lfilter
 
 from nvclass.seismic.features import column_names, measure
 from nvclass.seismic.options import FeatureOptions, _parse_bands
 from nvclass.seismic.record import Record, Segment, UnusableError
+from nvclass.seismic.response import Response
 
 pytestmark = pytest.mark.filterwarnings("error")
 TONES = np.array([1.5, 3, 6, 12])
@@ -17,18 +21,19 @@ BANDS = ["1_2hz", "2_4hz", "4_8hz", "8_16hz"]
 FIXED = {"p_window": 10, "s_window": 10}
 
 
-def signal(rate=40, seed=0, noise=0.01):
+def signal(rate=40, seed=0, noise=0.01, gain=1):
     """Noise, then P from 15 s and S from 25 s to 40 s, each a tone in every band."""
     rng, time = np.random.default_rng(seed), np.arange(40 * rate)[:, None] / rate
-    amplitude = np.where(time < 15, noise, np.where(time < 25, P, S))
+    amplitude = gain * np.where(time < 15, noise, np.where(time < 25, P, S))
     return np.sum(amplitude * np.sin(2 * np.pi * TONES * time + rng.uniform(0, 7, 4)), axis=1)
 
 
-def features(samples, rate=40, p=15, s=25, **keys):
+def features(samples, rate=40, p=15, s=25, response=None, **keys):
     segments = samples if isinstance(samples, tuple) else (Segment(0, samples),)
     options = FeatureOptions(**keys)
-    found = measure(Record(segments, rate, p, s), options)
-    return dict(zip(column_names(options), found.values, strict=True)), " / ".join(found.remarks)
+    found = measure(Record(segments, rate, p, s, response), options)
+    values = zip(column_names(options), found.values, strict=True)
+    return {name: value for name, value in values if not name.startswith("hv_")}, " / ".join(found.remarks)
 
 
 def empty(found):
@@ -73,13 +78,61 @@ def test_amplitudes_and_complexity():
 def test_bands_above_nyquist_are_empty():
     found, remarks = features(signal(), bands=("2-4", "16-32"))
     assert "Nyquist frequency of 20 Hz" in remarks
-    assert set(found) - empty(found) == {"log_p", "log_s", "log_ps_2_4hz", "snr_p", "snr_s"}
+    assert set(found) - empty(found) == {"log_p", "log_s", "log_ps_2_4hz", "log_distance", "snr_p", "snr_s"}
 
 
-def test_a_window_shorter_than_a_period_leaves_that_band_empty():
+def test_a_window_shorter_than_a_period_leaves_only_that_band_empty():
     found, remarks = features(signal(), p_window=0.8)
     assert "shorter than one period at 1 Hz" in remarks
-    assert "log_ps_1_2hz" in empty(found) and "log_ps_8_16hz" not in empty(found)
+    assert empty(found) == {name for name in found if name.endswith("_1_2hz")}
+    assert found["p_share_4_8hz"] == approx(9 / 18, abs=0.05)
+    assert found["p_centroid_hz"] == approx(P**2 @ TONES / 18, rel=0.1)
+
+
+def test_the_shape_over_the_noise_is_the_same_through_any_instrument():
+    colour = np.array([1, 3, 0.5, 8])
+    found, _ = features(signal(gain=colour))
+    assert [found[f"p_over_noise_{band}"] for band in BANDS] == approx(
+        np.log10(P) - np.log10(P).mean(), abs=0.02
+    )
+
+
+def test_a_known_response_is_divided_out():
+    geophone = Response((0, 0), (-20 + 20j, -20 - 20j))
+    s = 2j * np.pi * TONES
+    found, _ = features(signal(gain=abs(s**2 / (s**2 + 40 * s + 800))), response=geophone)
+    assert [found[f"p_share_{band}"] for band in BANDS] == approx(P**2 / 18, abs=0.01)
+
+
+def test_the_horizontals_give_their_own_ratio_at_any_azimuth():
+    north, east = signal(seed=1), signal(seed=2)
+    north[1000:] *= 3
+
+    def ratios(angle):
+        turned = np.cos(angle) * north + np.sin(angle) * east, np.cos(angle) * east - np.sin(angle) * north
+        pair = tuple(Record((Segment(0, samples),), 40, 15, 25) for samples in turned)
+        found = measure(Record((Segment(0, signal()),), 40, 15, 25, horizontals=pair), FeatureOptions())
+        return [
+            v for name, v in zip(column_names(FeatureOptions()), found.values, strict=True) if "hv_" in name
+        ]
+
+    assert ratios(0) == approx([np.log10(2 / 10) / 2] * 4, abs=0.01)
+    assert ratios(0.7) == approx(ratios(0))
+
+
+@pytest.mark.parametrize("lag", [0.6, 2, 10])
+@pytest.mark.parametrize("redness", [0, 0.9])
+def test_noise_is_skipped_and_a_weak_signal_kept(lag, redness):
+    rng = np.random.default_rng(0)
+
+    def kept(gain):
+        samples = lfilter([1], [1, -redness], rng.normal(size=1600) * np.repeat([1, gain], [600, 1000]))
+        with suppress(UnusableError):
+            return bool(features(samples, s=15 + lag))
+        return False
+
+    assert sum(kept(1) for _ in range(100)) <= 2
+    assert sum(kept(3) for _ in range(50)) >= 45
 
 
 def spoiled(where, value):
@@ -116,19 +169,21 @@ def test_repeated_data_and_gaps_elsewhere_do_no_harm():
 @pytest.mark.parametrize("counts", [2, 10, 100, 10_000])
 def test_ties_among_whole_counts_are_not_clipping(counts):
     rng = np.random.default_rng(0)
-    remarks = [features(np.round(counts * rng.normal(size=1600)))[1] for _ in range(60)]
+    remarks = [features(np.round(counts * rng.normal(size=1600)), min_snr=0)[1] for _ in range(60)]
     assert sum("clipped" in remark for remark in remarks) <= (counts == 2)
 
 
 @pytest.mark.parametrize("kind", [np.float32, np.float64, np.int32])
 @pytest.mark.parametrize("hertz", [1, 2.5, 3.3, 10])
 def test_a_pure_tone_is_not_clipping(kind, hertz):
-    assert not features((5000 * np.sin(2 * np.pi * hertz * np.arange(4000) / 100)).astype(kind), 100)[1]
+    tone = 5000 * np.sin(2 * np.pi * hertz * np.arange(4000) / 100)
+    assert not features(tone.astype(kind), 100, min_snr=0)[1]
 
 
 def test_a_record_with_nothing_before_p_is_kept_whatever_min_snr():
     found, remarks = features(signal()[600:], p=0, s=10, min_snr=5)
-    assert empty(found) == {"snr_p", "snr_s"} and "too little before P" in remarks
+    assert empty(found) == {name for name in found if "snr" in name or "noise" in name}
+    assert "too little before P" in remarks
 
 
 def test_the_p_window_stops_at_s():

@@ -1,0 +1,143 @@
+"""A catalogue: QuakeML and Nordic files through ObsPy, or tables."""
+
+import io
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from nvclass.data import Source
+from nvclass.io.options import ReadOptions
+from nvclass.io.text import InputFile
+from nvclass.seismic.catalog_table import read_event_table
+from nvclass.seismic.event import SAME_EVENT_SECONDS, Arrivals, Event, iso
+from nvclass.seismic.files import combined, content_of, files_of, is_xml, unreadable
+from nvclass.seismic.trace import need_obspy, obspy_warnings
+from nvclass.seismic.travel import KM_A_DEGREE
+from nvclass.wording import counted, listed
+
+_NORDIC = re.compile(rb" [ \d]{2}\d\d [ \d]{4}.[ \d]{4} [ \d.]{4}[^,;\t\r\n]{59}[1 ]\r?\n")
+_PHASES = {"p": re.compile(r"p|P[gnb*1]?|P[GNB]"), "s": re.compile(r"s|S[gnb*1]?|S[GNB]|L[gG]")}
+
+
+@dataclass(frozen=True)
+class Catalog:
+    events: list[Event]
+    files: list[str]
+    source: Source
+    notes: list[str]
+
+
+def is_bulletin(head: bytes) -> bool:
+    """In a format for events, and so no table."""
+    return is_xml(head) or bool(_NORDIC.match(head))
+
+
+def read_catalog(path: Path, read: ReadOptions, key: str = "Catalog") -> Catalog:
+    need_obspy("a catalogue's waveforms")
+    files, events, sources, notes = files_of(key, path), [], [], []
+    for file in files:
+        found, source, said = (
+            _read_bulletin(file) if is_bulletin(file.head(99)) else read_event_table(file, read)
+        )
+        events += found
+        sources.append(source)
+        notes += said
+    distinct = _distinct(events)
+    if repeats := len(events) - len(distinct):
+        notes.append(f"Left out {counted(repeats, 'repeat')} of an event that {path} has listed already.")
+    picks = sum(math.isfinite(t) for e in distinct for at in e.arrivals.values() for t in (at.p, at.s))
+    found_in_all = f"{counted(len(distinct), 'event')} with {counted(picks, 'P or S pick')}"
+    return Catalog(
+        distinct, [file.name for file in files], combined(path, sources, Catalogue=found_in_all), notes
+    )
+
+
+def _distinct(events: list[Event]) -> list[Event]:
+    """Each event once, and each with a name of its own, since the name groups its records."""
+    kept: dict[str, list[Event]] = {}
+    for event in events:
+        namesakes = kept.setdefault(event.id, [])
+        if not any(abs(event.time - other.time) < SAME_EVENT_SECONDS for other in namesakes):
+            namesakes.append(event)
+    return [
+        event if len(namesakes) == 1 else replace(event, id=f"{event.id} {iso(event.time)}")
+        for namesakes in kept.values()
+        for event in namesakes
+    ]
+
+
+def _read_bulletin(file: InputFile) -> tuple[list[Event], Source, list[str]]:
+    import obspy
+
+    content = content_of(file)
+    kind = "Nordic" if not is_xml(content) else "SCML" if b"<seiscomp" in content[:999] else "QuakeML"
+    try:
+        with obspy_warnings() as caught:
+            found = obspy.read_events(io.BytesIO(content), kind.upper())
+    except Exception:
+        raise unreadable(file, content, "a catalogue in QuakeML or Nordic format") from None
+    events = [_event(event, kind) for event in found if event.event_type != "not existing"]
+    # ObsPy passes over a value or a whole event that breaks the format's rules, and only warns.
+    complaints = Counter(str(w.message).strip(". ") for w in caught if w.category is UserWarning)
+    notes = [f"In {file.name}, ObsPy reports: {listed(list(complaints), 3)}."] if complaints else []
+    if withdrawn := len(found) - len(events):
+        notes.append(f"Left out {counted(withdrawn, 'event')} that {file.name} marks as not existing.")
+    return events, Source(file.name, file.sha256, (("Format", kind),)), notes
+
+
+def _number(value: Any) -> float:
+    return math.nan if value is None else float(value)
+
+
+def _event(event: Any, kind: str) -> Event:
+    origin = _preferred(event.origins, event.preferred_origin_id)
+    magnitude = _preferred(event.magnitudes, event.preferred_magnitude_id)
+    time, latitude, longitude, depth = (
+        _number(getattr(origin, name, None)) for name in ("time", "latitude", "longitude", "depth")
+    )
+    label = "" if event.event_type in (None, "not reported") else str(event.event_type)
+    arrivals = _arrivals(event, origin)
+    if kind == "Nordic":  # ObsPy writes NA where the format names no network.
+        arrivals = {re.sub(r"^NA\.", ".", station): known for station, known in arrivals.items()}
+    carried = (
+        {"magnitude": f"{magnitude.mag:g}"} if magnitude is not None and magnitude.mag is not None else {}
+    )
+    name = _name(event, kind) or iso(time)
+    return Event(name, time, latitude, longitude, depth / 1000, label, arrivals, carried)
+
+
+def _preferred(items: list[Any], wanted: Any) -> Any:
+    """Not ObsPy's own look-up, which is global and may answer with another file's object."""
+    return next((item for item in items if str(item.resource_id) == str(wanted)), items[0] if items else None)
+
+
+def _name(event: Any, kind: str) -> str:
+    """The agency's short name for the event. For Nordic files, ObsPy makes up a random identifier."""
+    extra = {name: str(item["value"]).strip() for name, item in getattr(event, "extra", {}).items()}
+    if kind == "Nordic":
+        return extra.get("nordic_event_id", "")
+    if "eventsource" in extra and "eventid" in extra:
+        return extra["eventsource"] + extra["eventid"]
+    identifier = str(event.resource_id)
+    query = re.search(r"(?i)[?&]e(?:vent|v)_?id=([^&]+)", identifier)
+    return query[1] if query else identifier.rstrip("/").rpartition("/")[2]
+
+
+def _arrivals(event: Any, origin: Any) -> dict[str, Arrivals]:
+    """The earliest P and S at each station. Picks that the origin uses come before those that it does not."""
+    used = {str(arrival.pick_id): arrival for arrival in getattr(origin, "arrivals", ())}
+    stations: dict[str, dict[str, float]] = {}
+    picks = [pick for pick in event.picks if pick.time and pick.waveform_id]
+    for pick in sorted(picks, key=lambda pick: (str(pick.resource_id) not in used, pick.time)):
+        arrival, place = used.get(str(pick.resource_id)), pick.waveform_id
+        known = stations.setdefault(f"{place.network_code or ''}.{place.station_code}", {})
+        if arrival is not None and arrival.distance is not None:
+            known.setdefault("distance_km", KM_A_DEGREE * arrival.distance)
+        phase = getattr(arrival, "phase", None) or pick.phase_hint or ""
+        for name, form in _PHASES.items():
+            if form.fullmatch(phase.strip()) and pick.evaluation_status != "rejected":
+                known.setdefault(name, pick.time.timestamp)
+    return {station: Arrivals(**known) for station, known in stations.items()}
