@@ -41,6 +41,7 @@ class Regression:
     data: Dataset
     evaluation: Evaluation
     trained: Trained
+    analysis: Any  # The textbook statistics of the fit to all rows, if its method has any.
     by_level: HeldOut | None
     coverage: float
 
@@ -51,11 +52,6 @@ class Regression:
     @property
     def held_out(self) -> HeldOut:
         return self.evaluation.held_out
-
-    @property
-    def analysis(self) -> Any:
-        """The textbook statistics of the fit on all rows, if its method has any."""
-        return self.trained.model.fitted.analysis
 
     @cached_property
     def errors(self) -> Array:
@@ -143,14 +139,14 @@ def regress(data: Dataset, evaluation: Evaluation, executor: Executor, coverage:
     """Train on all rows. Then, in a calibration series, refit the winner without each level."""
     study = evaluation.study
     trained, by_level = fit(study, executor), None
+    recipe, analysis = trained.recipe, trained.model.fitted.analysis
     if folds := level_folds(study):
-        recipe, analysis = trained.recipe, trained.model.fitted.analysis
         if analysis and recipe.select == "none":  # Otherwise each fold has inputs of its own.
             recipe = replace(recipe, options=analysis.settled)
         by_level = cross_validate(
             replace(study, recipes=[recipe]), folds, executor, title="Leaving each level out"
         )
-    return Regression(data, evaluation, trained, by_level, coverage)
+    return Regression(data, evaluation, trained, analysis, by_level, coverage)
 
 
 def level_folds(study: Study) -> Folds | None:

@@ -37,7 +37,7 @@ def run(context: Context) -> Outcome:
         progress.say(advice)
     evaluation = plan.evaluate(executor, explain_fold if plan.study.training.explain else None)
     result = regress(data, evaluation, executor, context.options(IntervalOptions).coverage)
-    view, saved = RegressionView(result), as_model(result)
+    view, saved = RegressionView.of(result), as_model(result)
     outcome = Outcome(
         f"Regression of {data.label_name}",
         view.conclusion,

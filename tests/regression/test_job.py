@@ -82,6 +82,8 @@ def test_a_transform_straightens_a_logarithm(run, table):
     file = table(a=np.exp(2 * A), y=A + 0.01 * NOISE)
     plain, logged = (run(TYPE="regress", PatternFile=file, Transform=kind).json for kind in ("none", "log"))
     assert logged["regression"]["cv_rmse"] < 0.02 and plain["regression"]["cv_rmse"] > 0.5
+    assert logged["regression"]["terms"][1]["name"] == "log(a)"
+    assert logged["regression"]["terms"][1]["coefficient"] == approx(0.5, abs=0.01)
 
 
 def test_forward_validation_predicts_only_later_rows(run, table):

@@ -50,7 +50,7 @@ def held_out(result: Regression) -> Iterator[Block]:
 
     caption = "Held-out residuals. A curve means that the model misses a trend; a funnel, unequal scatter."
     yield Plot("residuals", caption, marks, f"Predicted {name}", "True less predicted")
-    rows = [[result.data.row_name(r), cell(true[r]), cell(predicted[r]), cell(errors[r], 3)] for r in worst]
+    rows = [[result.data.row_name(r), cell(true[r]), cell(predicted[r]), cell(errors[r], 4)] for r in worst]
     yield Table(["Row", "True", "Predicted", "Residual"], rows, "The largest errors on held-out rows.")
 
 

@@ -50,7 +50,7 @@ def _digits(fit: Analysis) -> int:
 def coefficients(result: Regression) -> Iterator[Block]:
     fit: Analysis = result.analysis
     found, recipe = fit.diagnostics, result.trained.recipe
-    if recipe.transform == recipe.spectral == "none":
+    if recipe.transform != "power" and recipe.spectral == "none":
         yield "The equation is in the file's units. Copy it with all its digits, since terms may cancel."
     else:
         yield "The equation holds for the transformed columns. Use the saved model to apply it to new rows."

@@ -18,12 +18,15 @@ from nvclass.wording import counted
 def conclusion(result: Regression, equation: list[Block]) -> list[Block]:
     score, data, compared = result.score, result.data, result.evaluation.comparison
     how = f"{'nested ' if compared else ''}{result.held_out.folds.description}"
+    unit = (data.groupings[0].unit or "group") if data.group_names else "row"
+    size = f"{counted(len(data.features), 'feature')} in {counted(len(data.x), 'row')}"
+    method = f"Predicted from {size} with {method_name(result.study)}, and tested by {how}."
     return [
-        f"On new rows like these {len(data.x):,}, expect predictions of {data.label_name} to be off by about "
+        f"Expect predictions of {data.label_name} for new {unit}s to be off by about "
         f"{figure(score.rmse)} (root-mean-square error, RMSE; {between(score.interval)}). "
         f"Always guessing the mean would be off by {figure(score.baseline_rmse)}.",
         *cautions(result),
-        f"Predicted with {method_name(result.study)}, and tested by {how}. {held_together(data)}".strip(),
+        f"{method} {held_together(data)}".strip(),
         *(candidates.nesting_lines(compared, result.trained.winner) if compared else []),
         *refit_lines(result.evaluation),
         *equation,

@@ -1,12 +1,13 @@
 """A regression as the report, the JSON and the CSV give it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nvclass.engine.regression import Regression
+from nvclass.explain.boundary import column_forms
 from nvclass.explain.rows import Examples
 from nvclass.report import candidates
 from nvclass.report.document import Block, Section
@@ -21,6 +22,16 @@ from nvclass.report.selection import selection_section
 @dataclass(frozen=True)
 class RegressionView:
     result: Regression
+
+    @classmethod
+    def of(cls, result: Regression) -> "RegressionView":
+        """Terms are named after what they multiply, such as log(a)."""
+        if fit := result.analysis:
+            forms = column_forms(result.trained, result.data)
+            columns = tuple(forms[column] for column in result.trained.model.preparation.chosen)
+            if columns != fit.columns:
+                return cls(replace(result, analysis=replace(fit, columns=columns)))
+        return cls(result)
 
     def conclusion(self) -> list[Block]:
         result = self.result
