@@ -7,9 +7,9 @@ from nvclass.errors import InputError, NvclassError, RunError
 from nvclass.version import __version__
 
 if TYPE_CHECKING:
-    from nvclass.api import Model, load_model, run
+    from nvclass.api import Model, Result, load_model, run
 
-__all__ = ["InputError", "Model", "NvclassError", "RunError", "__version__", "load_model", "run"]
+__all__ = ["InputError", "Model", "NvclassError", "Result", "RunError", "__version__", "load_model", "run"]
 
 
 def __getattr__(name: str) -> Any:

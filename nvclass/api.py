@@ -1,42 +1,79 @@
 """The Python API."""
 
 import os
-from collections.abc import Mapping
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from nvclass.data import Array, Coded
+from nvclass.data import Array
+from nvclass.errors import InputError
 from nvclass.io import model as model_files
 from nvclass.io.options import ReadOptions
 from nvclass.jobs.predict import apply_model
 from nvclass.jobs.runner import run_job
+from nvclass.result import Result, as_array
+from nvclass.seismic.columns import CONVENTIONS
 from nvclass.settings.parse import parse_mapping
 from nvclass.settings.resolve import load_settings
+from nvclass.settings.schema import proper_name
+
+_LOCK = threading.Lock()
+_running: list[Any] = []
 
 
-def run(settings: str | os.PathLike[str] | Mapping[str, Any] | None = None, **keys: Any) -> dict[str, Any]:
+def run(settings: str | os.PathLike[str] | Mapping[str, Any] | None = None, **keys: Any) -> Result:
     """Run a job, and return what `nvclass run --json` shows.
 
     `settings` is a settings file or a mapping of keys to values; keyword arguments override it.
+    PatternFile and TestVector may be data frames.
     Without a file, no report is written unless ReportFName is set. Nothing is printed.
     Raises InputError for bad settings or data, and RunError if the computation fails.
     """
-    if settings is None or isinstance(settings, Mapping):
-        loaded = load_settings(None, parse_mapping(settings or {}), parse_mapping(keys))
-    else:
-        loaded = load_settings(Path(settings), parse_mapping(keys))
-    with _thread_pools().limit(limits=1):
-        return run_job(loaded).json
+    file = None if settings is None or isinstance(settings, Mapping) else Path(settings)
+    sources, frames = [], {}
+    for values in (settings if isinstance(settings, Mapping) else {}, keys):
+        given = {name: value for name, value in values.items() if hasattr(value, "columns")}
+        frames = {name: frame for name, frame in frames.items() if name.lower() not in map(str.lower, values)}
+        frames |= {_table_key(name): frame for name, frame in given.items()}
+        sources.append(parse_mapping({**values, **dict.fromkeys(given, "-")}))
+    loaded = load_settings(file, *sources)
+    with _one_blas_thread():
+        return Result(run_job(loaded, frames=frames))
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """NumPy's BLAS threads would compete with the workers. Finding them is slow, so it is done once."""
+def _table_key(name: str) -> str:
+    if (key := proper_name(name)) not in ("PatternFile", "TestVector"):
+        raise InputError(f"{key} cannot be a data frame.", "Only PatternFile and TestVector can.")
+    return key
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS's threads would compete with the workers. The last of several concurrent runs lifts the limit."""
+    import scipy.linalg  # noqa: F401  # SciPy brings a BLAS of its own, which must be there to be limited.
+
+    with _LOCK:
+        _running.append(_running[0] if _running else _thread_pools(len(sys.modules)).limit(limits=1))
+    try:
+        yield
+    finally:
+        with _LOCK:
+            limit = _running.pop()
+            if not _running:
+                limit.restore_original_limits()
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them is slow, so it is redone only when something was imported since."""
     return ThreadpoolController()
 
 
@@ -59,6 +96,11 @@ class Model:
     def classes(self) -> list[str]:
         return list(self.saved.layout.classes)
 
+    @property
+    def validation(self) -> dict[str, Any] | None:
+        """The held-out error that was measured when the model was saved, if it was."""
+        return self.saved.header.get("validation")
+
     def apply(self, vectors: Any) -> dict[str, Array]:
         """The columns that `nvclass predict` prints, for a table's path, a data frame or an array.
 
@@ -68,16 +110,11 @@ class Model:
         from nvclass.io.vectors import load_vectors
 
         if isinstance(vectors, str | os.PathLike):
-            data = load_vectors(vectors, ReadOptions(), self.saved.layout)
+            data = load_vectors(vectors, ReadOptions(), self.saved.layout, carried=CONVENTIONS.carried)
         else:
             data = from_arrays(vectors, layout=self.saved.layout)
         columns = apply_model(self.saved, data).columns or {}
-        return {
-            name: np.array([*column.names, None], object)[column.codes]
-            if isinstance(column, Coded)
-            else np.asarray(column)
-            for name, column in columns.items()
-        }
+        return {name: as_array(column) for name, column in columns.items()}
 
     def predict(self, vectors: Any) -> Array:
         """Each row's class, cluster or predicted response."""

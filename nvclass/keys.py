@@ -171,7 +171,7 @@ def _parse_path(text: str) -> Path:
 FLAG = _lookup("Yes or No", {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False})
 POSITIVE = number(0, strict=True)
 TEXT = Kind("text", str)
-SPAN = Kind("a count such as 3 or a range such as 1..9", _parse_span)
+SPAN = Kind("a count from 1 to 200, or a range such as 1..9", _parse_span)
 INPUT_FILE = Kind("a file name", _parse_path, "input")
 OUTPUT_FILE = Kind("a file name", _parse_path, "output")
 COLUMN = Kind("a column's name, or its number from 1", str)

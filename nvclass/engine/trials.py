@@ -118,7 +118,8 @@ def _with_decisions(trial: Trial, split: Split, recipe: Recipe, scores: Scores) 
     probability, y = scores.probability[seen], study.y[trial.inner_rows][seen]
     if study.decisions.calibrated:
         counts = np.bincount(study.y[split.train], minlength=study.classes)
-        calibration = fit_calibration(probability, y, counts, class_priors(recipe.priors, counts))
+        priors, cautious = class_priors(recipe.priors, counts), study.decisions.min_confidence > 0
+        calibration = fit_calibration(probability, y, counts, priors, cautious)
         model, probability = replace(model, calibration=calibration), calibrated(calibration, probability)
     if (positive := study.positive) is not None:
         wanted = study.decisions.sensitivity

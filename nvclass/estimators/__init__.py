@@ -2,5 +2,6 @@
 
 from nvclass.estimators.clusterers import MixtureClusterer, TwoStepClusterer
 from nvclass.estimators.network import VotingNetworkClassifier
+from nvclass.estimators.supervised import Classifier, Regressor
 
-__all__ = ["MixtureClusterer", "TwoStepClusterer", "VotingNetworkClassifier"]
+__all__ = ["Classifier", "MixtureClusterer", "Regressor", "TwoStepClusterer", "VotingNetworkClassifier"]

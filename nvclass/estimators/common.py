@@ -21,3 +21,10 @@ def as_seed(random_state: Any) -> int:
     if isinstance(random_state, int | np.integer):
         return int(random_state)
     return int(check_random_state(random_state).randint(2**31))
+
+
+def has_text(X: Any) -> bool:
+    """Whether X is a data frame with text or categories."""
+    return hasattr(X, "columns") and any(
+        getattr(kind, "kind", "O") == "O" for kind in getattr(X, "dtypes", ())
+    )

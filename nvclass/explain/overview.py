@@ -65,9 +65,7 @@ class Overview:
         axes = np.linalg.eigh(z @ z.T if wide else z.T @ z)[1]
         axes = z.T @ axes[:, :-3:-1] if wide else axes[:, :-3:-1]
         axes = axes / np.linalg.norm(axes, axis=0).clip(1e-300)
-        return (self._standard(self.data.x[rows])[0] - centre) @ axes, variances[:-3:-1] / (
-            variances.sum() or 1
-        )
+        return (self._standard(self.data.x[rows])[0] - centre) @ axes
 
     def is_spectrum(self) -> bool:
         """Whether neighbouring columns move together, as along a curve."""

@@ -1,7 +1,7 @@
 """What a job may ask for: its options, its tables and its executor."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -19,8 +19,13 @@ Group = TypeVar("Group")
 
 
 class Context:
-    def __init__(self, settings: Settings, json_file: Path | None = None) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: Settings, json_file: Path | None = None, frames: Mapping[str, Any] | None = None
+    ) -> None:
+        self.settings, self.frames = (
+            settings,
+            frames or {},
+        )  # Data frames stand in for the files of their keys.
         self.run = settings.options(RunOptions)
         self.seed = self.run.seed
         self.workers = self.run.workers or allowed_cores()
@@ -66,7 +71,9 @@ class Context:
 
         assert self.run.pattern_file
         read, columns = self.options(ReadOptions), self.options(ColumnOptions)
-        data = load_patterns(self.run.pattern_file, read, columns, label, CONVENTIONS)
+        data = load_patterns(
+            self.frames.get("PatternFile", self.run.pattern_file), read, columns, label, CONVENTIONS
+        )
         raise_all(self.miscounts(data.source.name, len(data.features), len(data.x)) if check else [])
         return data
 
@@ -96,7 +103,8 @@ class Context:
         layout = training if isinstance(training, Layout) else training.layout
         # With a pattern file, IdColumn is in the layout already, and the vectors need not have it.
         id_column = self.settings.value("IdColumn") if self.run.type == "1_1" else None
-        return load_vectors(self.run.test_file, self.options(ReadOptions), layout, id_column)
+        source = self.frames.get("TestVector", self.run.test_file)
+        return load_vectors(source, self.options(ReadOptions), layout, id_column, CONVENTIONS.carried)
 
     def _check_outputs(self) -> dict[object, str]:
         """Fail now, not after the work, if an output cannot be written."""

@@ -4,10 +4,9 @@ import gc
 import json
 import math
 import time
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -48,12 +47,17 @@ class Finished:
         return _notes(self.context, self.outcome)
 
     @cached_property
+    def summary(self) -> Document:
+        """The report without its sections."""
+        conclusion = self.outcome.whole_conclusion()
+        notes = [note for note in self.notes if note not in conclusion]
+        return Document(self.context.run.title or self.outcome.title, conclusion, notes, ())
+
+    @cached_property
     def document(self) -> Document:
         outcome = self.outcome
         sections = [*outcome.all_sections(), *_record(self.context, outcome), *outcome.closing_sections()]
-        conclusion = outcome.whole_conclusion()
-        notes = [note for note in self.notes if note not in conclusion]
-        return Document(self.context.run.title or outcome.title, conclusion, notes, sections)
+        return replace(self.summary, sections=sections)
 
     @cached_property
     def json(self) -> dict[str, Any]:
@@ -97,10 +101,12 @@ def plain(value: Any) -> Any:
     return show(value) if isinstance(value, Path | range) else value
 
 
-def run_job(settings: Settings, json_file: Path | None = None) -> Finished:
+def run_job(
+    settings: Settings, json_file: Path | None = None, frames: Mapping[str, Any] | None = None
+) -> Finished:
     started = time.perf_counter()
-    with _located(settings), warnings.catch_warnings():  # Solvers silence theirs for this run only.
-        context = Context(settings, json_file)
+    with _located(settings):
+        context = Context(settings, json_file, frames)
         with _executor(context) as context.executor:
             outcome = _job(settings).run(context)
             finished = Finished(context, outcome, time.perf_counter() - started)
@@ -160,6 +166,7 @@ def _executor(context: Context) -> Iterator[Executor]:
 def _effective(context: Context, result: Outcome | Preview) -> dict[str, Any]:
     effective = context.settings.effective() | dict(result.effective)
     effective["ReportFName"] = context.outputs.get("ReportFName")
+    effective |= dict.fromkeys(context.frames, "a data frame")
     effective["Workers"] = context.run.workers or "auto"
     if not context.run.plot_folder:
         del effective["PlotFormat"]

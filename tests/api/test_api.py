@@ -1,5 +1,10 @@
+import json
+import os
+import pickle
 import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,7 +15,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import nvclass
-from nvclass.estimators import MixtureClusterer, TwoStepClusterer, VotingNetworkClassifier
+from nvclass.estimators import (
+    Classifier,
+    MixtureClusterer,
+    Regressor,
+    TwoStepClusterer,
+    VotingNetworkClassifier,
+)
+from nvclass.methods import methods_for
 from tests.support import PATTERNS, ROOT, blobs, probabilities
 
 IRIS = PATTERNS / "iris.csv"
@@ -39,16 +51,83 @@ def test_the_estimator_the_model_and_the_settings_file_agree(run):
     assert estimator.predict(x).tolist() == model.predict(x).tolist()
 
 
-@pytest.mark.parametrize("kind", [VotingNetworkClassifier, MixtureClusterer, TwoStepClusterer])
+def test_a_frame_gives_its_files_result_which_prints_briefly_and_pickles():
+    frame, keys = pd.read_csv(IRIS, comment="#"), {"Method": "lda", "TYPE": "2_2"}
+    result = nvclass.run(PatternFile=frame, **keys)
+    assert result["predictions"] == nvclass.run(PatternFile=IRIS, **keys)["predictions"]
+    assert repr(result).startswith("3 of 150 wrong")
+    assert len(repr(result)) < 1000
+    assert (result.predictions["predicted"] != frame["class"]).sum() == 3
+    assert pickle.loads(pickle.dumps(result)) == json.loads(json.dumps(result))
+    assert "Confusion matrix" in result._repr_html_()
+    tested = nvclass.run(keys, TYPE="1_2", PatternFile=frame[::2], TestVector=frame[1::2].iloc[:, ::-1])
+    assert len(tested.predictions) == 75 > 20 * tested["errors"]
+
+
+def test_a_run_limits_every_blas_and_leaves_its_host_as_it_was():
+    script = (
+        "import warnings, threadpoolctl, nvclass, nvclass.api as api\nthreads, real = lambda: "
+        f"{one['num_threads'] for one in threadpoolctl.threadpool_info()}, api.run_job\ndef spy(*a, **k):\n "
+        "   done = real(*a, **k); import scipy.linalg; print(threads()); return done\napi.run_job = spy; "
+        f"keys = dict(TYPE='1_2', PatternFile={str(IRIS)!r}, Method='lda')\nnvclass.run(keys); filters = "
+        "list(warnings.filters); nvclass.run(keys)\nprint(threads(), filters == warnings.filters)"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}, text=True
+    )
+    assert printed.split("\n")[:3] == ["{1}", "{1}", f"{{{min(2, os.cpu_count())}}} True"]
+
+
+@pytest.mark.parametrize(
+    "kind", [Classifier, Regressor, VotingNetworkClassifier, MixtureClusterer, TwoStepClusterer]
+)
 def test_scikit_learns_checks(kind):
     results = check_estimator(kind(), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 35
+
+
+@pytest.mark.parametrize(("method", "classes"), [(m, c) for c in (True, False) for m in methods_for(c)])
+def test_the_estimators_give_the_commands_answers_and_save_its_model(run, method, classes):
+    x, y = blobs([16, 14, 12], gap=2)
+    frame = pd.DataFrame(x.round(6), columns=list("uvw")).assign(
+        site=np.resize(["n", "s", None, "e", "s"], 42)
+    )
+    frame.loc[4, "v"] = np.nan
+    y = pd.Series(
+        np.searchsorted(["a", "b", "c"], y) + 9 if classes else x @ [2, 0, 1] + x[:, 1] ** 2, name="y"
+    )
+    frame.assign(y=y).to_csv("t.csv", index=False)
+    keys = {"TYPE": "1_2"} if classes else {"TYPE": "regress", "Folds": 2}
+    expected = run(PatternFile="t.csv", TestVector="t.csv", Method=method, Trees=20, Seed=3, **keys).json
+    fitted = (Classifier if classes else Regressor)(method, trees=20, random_state=3).fit(frame, y)
+    fitted.save("m.npz")
+    for result in expected, run(TYPE="1_1", NetworkFile="m.npz", TestVector="t.csv").json:
+        answers = [row["predicted"] for row in result["predictions"]]
+        assert fitted.predict(frame).tolist() == (
+            list(map(int, answers)) if classes else pytest.approx(answers)
+        )
+        if classes:
+            np.testing.assert_allclose(fitted.predict_proba(frame), probabilities(result), atol=1e-9)
+
+
+def test_an_estimators_errors_name_its_parameters():
+    x, y = blobs([10, 10])
+    for estimator, message in (
+        (Classifier(loops=2), "^loops cannot be '2'"),
+        (Classifier(Eta=0.1), "Did you mean eta"),
+        (Classifier("lda", priors=[1, 2, 3]), "^priors lists 3 shares"),
+        (Classifier("polynomial"), "cannot predict classes"),
+        (VotingNetworkClassifier(hidden=0), "^hidden cannot be"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            estimator.fit(x, y)
 
 
 def test_pipelines_and_grid_searches():
     x, y = blobs([40, 40, 40], gap=6)
     for estimator, name, values, scoring in (
         (VotingNetworkClassifier(), "eta", [1e-9, 0.1], None),
+        (Classifier("logistic", transform="power"), "cost", [1e-9, 1], "neg_log_loss"),
         (MixtureClusterer(), "n_clusters", [1, 3], None),
         (TwoStepClusterer(), "n_clusters", [2, 3], "adjusted_rand_score"),
     ):

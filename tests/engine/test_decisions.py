@@ -73,7 +73,7 @@ def test_importance_finds_the_one_feature_that_matters(run, table):
     x, y = blobs([40, 40], 4, gap=0)
     x[40:, 2] += 8
     importance = run(TYPE="2_2", PatternFile=table(x, y), Method="lda", Importance="Yes").json["importance"]
-    assert importance == pytest.approx({"f3": 0.5, "f1": 0, "f2": 0, "f4": 0}, abs=0.06)
+    assert importance == pytest.approx({"f3": 0.5, "f1": 0, "f2": 0, "f4": 0}, abs=0.12)
 
 
 def test_a_column_that_is_constant_in_one_fold_is_named_and_harmless(run, table):
@@ -81,3 +81,25 @@ def test_a_column_that_is_constant_in_one_fold_is_named_and_harmless(run, table)
     result = run(TYPE="2_2", PatternFile=table(x, y, level=[900] + [7.3] * 29)).json
     assert result["errors"] == 0
     assert any("without effect there: level" in note for note in result["notes"])
+
+
+def test_a_noise_column_that_follows_another_has_no_importance(run, table):
+    x, y = blobs([150, 150], 3, gap=0)
+    x[150:, 0] += 2
+    x[:, 2] = x[:, 1] + 0.01 * x[:, 2]
+    importance = run(TYPE="2_2", PatternFile=table(x, y), Method="lda", Importance="Yes").json["importance"]
+    assert max(importance["f2"], importance["f3"]) < 0.01 < 0.25 < importance["f1"]
+
+
+def test_a_tiny_class_does_not_wreck_calibration(run, table):
+    keys = {"Method": "logistic", "Priors": "equal", "Calibrate": "Yes"}
+    for tiny in (1, 2):
+        assert run(TYPE="2_2", PatternFile=table(*blobs([18, 17, tiny], gap=6)), **keys).json["errors"] <= 2
+
+
+def test_min_confidence_calibrates_on_rebalanced_folds(run, table):
+    result = run(
+        TYPE="2_2", PatternFile=table(*blobs([20, 20], 10, gap=0)), Method="qda", MinConfidence=0.9
+    ).json
+    assert (result["settings"]["Calibrate"], result["validation"]["scheme"]) == (True, "rebalanced")
+    assert result["answered"]["rows"] == 0

@@ -66,3 +66,27 @@ def test_whole_events_are_permuted_and_a_mixed_one_only_within_itself(events):
     assert (shuffles[:, 1:, 0].sum(axis=1) == 4).all()
     assert {tuple(event) for event in shuffles[:, 0]} == {(0, 1, 1), (1, 0, 1), (1, 1, 0)}
     assert len({tuple(labels) for labels in shuffles[:, 1:, 0]}) > 10
+
+
+@pytest.mark.parametrize("stations", [np.arange(60) % 6, np.arange(60) // 11])
+def test_no_fold_trains_on_its_own_stations_or_events(stations):
+    events = np.arange(60) // 6
+    study = Study(np.zeros((60, 1)), (Feature("f"),), Classes(events % 2, 2), [Recipe()], (stations, events))
+    folds = study.folds(FoldOptions("loo"))
+    assert sorted(folds.order) == list(range(60))
+    for fold in range(len(folds)):
+        outer = Split(study, folds.train(fold), folds.test(fold))
+        assert outer.train.sum() > 30
+        for split in outer, *outer.inner:
+            assert not any(
+                set(values[split.train]) & set(values[split.test]) for values in (stations, events)
+            )
+
+
+@given(st.lists(st.integers(0, 9), min_size=12, max_size=40, unique=False).filter(lambda t: len(set(t)) > 5))
+def test_forward_folds_train_on_strictly_earlier_rows(times):
+    times = np.array([*times, *range(10, 10 + len(times) // 2)], float)
+    folds = make_folds(FoldOptions("forward", 4), None, [], len(times), 0, times)
+    for fold in range(len(folds)):
+        assert np.array_equal(folds.train(fold), times < times[folds.test(fold)].min())
+        assert folds.train(fold).any()

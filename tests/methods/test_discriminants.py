@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from nvclass.engine import crossval
+from nvclass.engine import leave_one_out
 from tests.support import PATTERNS, blobs, probabilities, wrong_rows
 
 
@@ -67,7 +67,7 @@ def test_update_formulas_equal_refitting(run, table, monkeypatch, method, shrink
         x[:, 3] = np.arange(len(x)) == 5  # Constant once that row is held out.
     keys = {"TYPE": "2_2", "PatternFile": table(x, y), "Method": method, "Shrinkage": shrinkage}
     updated = run(**keys).json
-    monkeypatch.setattr(crossval, "can_update", lambda *_: False)
+    monkeypatch.setattr(leave_one_out, "has_formula", lambda *_: False)
     refitted = run(**keys).json
     np.testing.assert_allclose(probabilities(updated), probabilities(refitted), atol=1e-7)
     assert updated["auc"] == pytest.approx(refitted["auc"], abs=1e-3)
