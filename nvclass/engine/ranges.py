@@ -52,7 +52,7 @@ def reasons(found: Array, features: Sequence[Feature]) -> Coded:
     kinds, codes[marked] = np.unique(found[marked], axis=0, return_inverse=True)
     words = {
         EMPTY: "no usable value",
-        FAR: "{} is far outside its training range; check the units",
-        NO_LOGARITHM: "{} is not positive, so the model's transform is undefined",
+        FAR: "{} is far outside its training range: check the units",
+        NO_LOGARITHM: "{} is not positive and has no logarithm",
     }
     return Coded(tuple(words[cause].format(features[column].name) for cause, column in kinds.tolist()), codes)

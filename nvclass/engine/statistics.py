@@ -12,6 +12,7 @@ Z = 1.959963984540054
 # Held-out errors share their training rows, and the error of the model that is kept varies about their
 # mean. In simulations (benchmarks/honesty.py), half as many independent rows would tell as much.
 REFITTED = 0.5
+UNSEEN_CORRELATION = 0.5  # Over the number of groups: what few groups could hide, so it is always assumed.
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def effective_size(hits: Array, among: Array, groupings: Sequence[Array], refitt
         if count > 1 and 0 < share < 1:
             variance = np.sum((found - share * sizes) ** 2) / total**2 * count / (count - 1)
             estimate = share * (1 - share) / max(variance, 1e-300) * (Z / _student(max(least - 1, 1))) ** 2
-        size = min(size, max(estimate, least))
+        cautious = total / (1 + UNSEEN_CORRELATION / count * (total / least - 1))
+        size = min(size, max(min(estimate, cautious), least))
     return size * REFITTED if refitted else size
 
 

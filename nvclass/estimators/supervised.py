@@ -68,7 +68,6 @@ class _Supervised(ImputingEstimator):
         own = {name: params.pop(name) for name in list(params) if name in self._get_param_names()}
         if params and not hasattr(self, "_parameters"):
             return super().set_params(**params)  # Which names the parameters that there are.
-        self._check_names(params)
         if params:
             self._parameters = self._parameters | params
         return super().set_params(**own)

@@ -22,6 +22,7 @@ from nvclass.estimators import (
     TwoStepClusterer,
     VotingNetworkClassifier,
 )
+from nvclass.execution.executor import allowed_cores
 from nvclass.methods import methods_for
 from tests.support import PATTERNS, ROOT, blobs, probabilities
 
@@ -64,25 +65,39 @@ def test_a_frame_gives_its_files_result_which_prints_briefly_and_pickles():
     assert len(tested.predictions) == 75 > 20 * tested["errors"]
 
 
+HOST = """
+import sys, warnings, threadpoolctl, nvclass, nvclass.api
+
+def threads():
+    return {pool["num_threads"] for pool in threadpoolctl.threadpool_info()}
+
+def spy(*arguments, real=nvclass.api.run_job, **keywords):
+    finished = real(*arguments, **keywords)
+    import scipy.linalg
+    print(threads())
+    return finished
+
+nvclass.api.run_job = spy
+nvclass.run(TYPE="1_2", PatternFile=sys.argv[1], Method="lda")
+filters = list(warnings.filters)
+nvclass.run(TYPE="1_2", PatternFile=sys.argv[1], Method="logistic")
+print(threads(), filters == warnings.filters)
+"""
+
+
 def test_a_run_limits_every_blas_and_leaves_its_host_as_it_was():
-    script = (
-        "import warnings, threadpoolctl, nvclass, nvclass.api as api\nthreads, real = lambda: "
-        f"{one['num_threads'] for one in threadpoolctl.threadpool_info()}, api.run_job\ndef spy(*a, **k):\n "
-        "   done = real(*a, **k); import scipy.linalg; print(threads()); return done\napi.run_job = spy; "
-        f"keys = dict(TYPE='1_2', PatternFile={str(IRIS)!r}, Method='lda')\nnvclass.run(keys); filters = "
-        "list(warnings.filters); nvclass.run(keys)\nprint(threads(), filters == warnings.filters)"
-    )
-    printed = subprocess.check_output(
-        [sys.executable, "-c", script], env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}, text=True
-    )
-    assert printed.split("\n")[:3] == ["{1}", "{1}", f"{{{min(2, os.cpu_count())}}} True"]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    printed = subprocess.check_output([sys.executable, "-c", HOST, IRIS], env=environment, text=True)
+    assert printed.splitlines() == ["{1}", "{1}", f"{ {min(2, allowed_cores())} } True"]
 
 
 @pytest.mark.parametrize(
     "kind", [Classifier, Regressor, VotingNetworkClassifier, MixtureClusterer, TwoStepClusterer]
 )
 def test_scikit_learns_checks(kind):
-    results = check_estimator(kind(), on_skip=None)
+    results = check_estimator(
+        kind(n_clusters=3, covariance="EII") if kind is MixtureClusterer else kind(), on_skip=None
+    )
     assert sum(result["status"] == "passed" for result in results) > 35
 
 

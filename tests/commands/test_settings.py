@@ -127,7 +127,7 @@ def test_set_overrides_and_its_paths_start_from_the_working_folder(cli, table, t
 def test_check_writes_nothing_and_warns_of_a_long_run(cli, table, tmp_path):
     (tmp_path / "a.inp").write_text(f"TYPE=2_2\nPatternFile={table(*blobs([900, 900]))}\nLoop=999\n")
     result = cli("check", "a.inp")
-    assert "1,800 patterns (a: 900, b: 900)" in result.stdout
+    assert "1,800 rows (a: 900, b: 900)" in result.stdout
     assert "Validation=kfold with Folds=10 would take" in " ".join(result.stdout.split())
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.inp", "table.csv"]
 

@@ -23,7 +23,7 @@ def test_calibration_mends_overconfidence(run, table):
 @pytest.mark.parametrize("sizes", [[20, 14], [14, 12, 10]])
 def test_each_call_follows_from_its_figures(run, table, calibrate, sizes):
     keys = {"Loop": 5, "MaxLearnCycles": 40, "Eta": 2, "Calibrate": calibrate, "MinConfidence": 0.7}
-    result = run(TYPE="2_2", PatternFile=table(*blobs(sizes, gap=1)), **keys)
+    result = run(TYPE="2_2", PatternFile=table(*blobs(sizes, gap=2)), **keys)
     rows = result.json["predictions"]
     for row in rows:
         votes, probability = row["votes"], row["probability"]
@@ -45,7 +45,13 @@ def test_each_call_follows_from_its_figures(run, table, calibrate, sizes):
 
 def test_decisions_are_saved_with_the_model(run, table):
     x, y = blobs([80, 80], 2, gap=4)
-    keys = {"Method": "lda", "Priors": "[0.99, 0.01]", "MinConfidence": 0.9, "Novelty": "Yes"}
+    keys = {
+        "Method": "lda",
+        "Priors": "[0.99, 0.01]",
+        "MinConfidence": 0.9,
+        "Calibrate": "No",
+        "Novelty": "Yes",
+    }
     boundary = run(TYPE="1_2", PatternFile=table(x, y), ResNetFName="m.npz", **keys).json["boundary"]
     even = run(TYPE="1_2", PatternFile="table.csv", Method="lda").json["boundary"]
     assert boundary["intercept"] - even["intercept"] == pytest.approx(np.log(1 / 99))

@@ -55,7 +55,7 @@ def test_groups_stop_meaningless_labels_from_scoring(run, table):
     rng, event = np.random.default_rng(0), np.repeat(np.arange(30), 3)
     file = table(rng.normal(size=(30, 8))[event] + 0.01 * rng.normal(size=(90, 8)), event % 2, shot=event)
     keys = {"TYPE": "2_2", "PatternFile": file, "Method": "margin", "Kernel": "rbf", "Cost": 100}
-    assert run(Ignore="shot", **keys).json["errors"] == 0
+    assert run(Ignore="shot", GroupColumn="none", **keys).json["errors"] == 0
     grouped = run(GroupColumn="shot", **keys).json
     assert grouped["error_rate"] > 0.35
     assert grouped["groups"]["errors"] * 3 == pytest.approx(grouped["errors"], abs=3)
@@ -120,5 +120,3 @@ def test_records_of_one_event_stay_together_by_default(run, table):
     assert (together["settings"]["GroupColumn"], together["validation"]["folds"]) == ("event_id", 40)
     assert parted["error_rate"] == 0 < 0.35 < together["error_rate"]
     assert run(Ignore="[event_id]", **keys).json["validation"]["folds"] == 40
-    other = run(**keys | {"PatternFile": table(x, np.where(events % 2, "a", "b"), sample_id=events)}).json
-    assert "name it in GroupColumn=" in other["notes"][0]

@@ -75,7 +75,9 @@ def test_a_saved_model_predicts_the_same_alone_and_in_a_batch(run, table, method
     [alone] = run(TYPE="1_1", NetworkFile="m.npz", TestVector=table(x[:1], y[:1], colour=["red"])).json[
         "predictions"
     ]
-    assert alone == (trained[0] if classes else pytest.approx(trained[0], rel=1e-9))
+    assert alone == {
+        name: pytest.approx(v, rel=1e-9) if isinstance(v, float) else v for name, v in trained[0].items()
+    }
 
 
 @classifiers

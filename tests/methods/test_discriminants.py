@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from nvclass.engine import leave_one_out
+from nvclass.engine import crossval, leave_one_out
 from tests.support import PATTERNS, blobs, probabilities, wrong_rows
 
 
