@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nvclass.clustering.options import MOST_COMPONENTS, WIDE, ClusterOptions
+from nvclass.clustering.separation import dithered
 from nvclass.data import Array, Arrays, Feature, part_of, prefixed
 from nvclass.prepare.options import PrepareOptions
 from nvclass.prepare.preparation import FARTHEST, Preparation, fit_preparation
@@ -46,12 +47,16 @@ class Inputs:
         return self.preparation.spread if self.loadings is None else np.ones(self.width)
 
     def apply(self, x: Array) -> Array:
-        z = self.preparation.apply(x if len(self.columns) == x.shape[1] else x[:, self.columns])
-        return z if self.loadings is None else z @ self.loadings
+        return self._project(self._prepare(x))
 
-    def gaps(self, x: Array) -> Array:
-        """Which inputs are only a stand-in for an empty cell."""
-        return np.isnan(x[:, self.columns]) if self.loadings is None else np.zeros((len(x), self.width), bool)
+    def dithered(self, x: Array, rng: np.random.Generator) -> Array:
+        return self._project(dithered(self._prepare(x), np.isnan(x)[:, self.columns], rng))
+
+    def _prepare(self, x: Array) -> Array:
+        return self.preparation.apply(x if len(self.columns) == x.shape[1] else x[:, self.columns])
+
+    def _project(self, z: Array) -> Array:
+        return z if self.loadings is None else z @ self.loadings
 
     def in_units(self, values: Array, places: list[int]) -> Array:
         """Some of the inputs, in the file's units unless they are components."""

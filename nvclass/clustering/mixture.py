@@ -12,7 +12,6 @@ from nvclass.clustering.request import check_request
 from nvclass.clustering.results import Candidate, MixtureResult
 from nvclass.clustering.rows import canonical_order
 from nvclass.clustering.search import SAMPLE_ROWS, Search
-from nvclass.clustering.separation import dithered
 from nvclass.clustering.stability import Refit
 from nvclass.clustering.starts import distinct, k_means, views_of
 from nvclass.data import Array, Dataset
@@ -63,8 +62,7 @@ def _coarse_columns(x: Array, columns: Array) -> list[int]:
 
 
 def coordinates(found: MixtureResult, data: Dataset, rng: np.random.Generator) -> tuple[Array, Array]:
-    inputs = found.model.inputs
-    return dithered(inputs.apply(data.x), inputs.gaps(data.x), rng), np.empty((len(data.x), 0), int)
+    return found.model.inputs.dithered(data.x, rng), np.empty((len(data.x), 0), int)
 
 
 def refitter(found: MixtureResult, data: Dataset, labels: Array, options: ClusterOptions) -> Refit:

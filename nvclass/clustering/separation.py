@@ -23,16 +23,16 @@ ASIDE = 2.0  # In deviations: a cluster farther than this from the line through 
 def dithered(z: Array, missing: Array, rng: np.random.Generator) -> Array:
     """Without the gaps and spikes that come from rounding and from filling empty cells."""
     z = np.array(z, order="F")
-    for column, empty in zip(z.T, missing.T, strict=True):
-        if empty.any() and not empty.all():
-            column[empty] = rng.choice(column[~empty], empty.sum())
-        values, places = np.unique(column, return_inverse=True)
-        if 1 < len(values) < MOSTLY_DISTINCT * len(column):
-            steps = np.diff(values)
-            below, above = np.append(steps[0], steps), np.append(steps, steps[-1])
-            # A step much wider than the one on the other side is a real gap.
-            below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
-            column += rng.uniform(-below[places], above[places]) / 2
+    for j in np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0)):
+        z[missing[:, j], j] = rng.choice(z[~missing[:, j], j], missing[:, j].sum())
+    distinct = 1 + np.count_nonzero(np.diff(np.sort(z, axis=0), axis=0), axis=0)
+    for j in np.flatnonzero((distinct > 1) & (distinct < MOSTLY_DISTINCT * len(z))):
+        values, places = np.unique(z[:, j], return_inverse=True)
+        steps = np.diff(values)
+        below, above = np.append(steps[0], steps), np.append(steps, steps[-1])
+        # A step much wider than the one on the other side is a real gap.
+        below, above = np.minimum(below, 2 * above), np.minimum(above, 2 * below)
+        z[:, j] += rng.uniform(-below[places], above[places]) / 2
     return z
 
 

@@ -12,13 +12,13 @@ from nvclass.clustering.request import check_request
 from nvclass.clustering.results import Candidate, TwoStepResult
 from nvclass.clustering.rows import canonical_order, snapped
 from nvclass.clustering.search import Search
-from nvclass.clustering.separation import dithered
 from nvclass.clustering.stability import Refit
 from nvclass.clustering.summaries import Summaries
 from nvclass.clustering.tree import Tree, precluster, single_rows
 from nvclass.data import Array, Dataset
 from nvclass.errors import SettingError
 from nvclass.execution.executor import Executor
+from nvclass.wording import counted
 
 SMALL_CHANGE = 0.04
 CLEAR_LEAD = 1.15
@@ -40,7 +40,7 @@ def fit(data: Dataset, options: ClusterOptions, seed: int, executor: Executor) -
         tree = Tree.over(_without_strays(tree))
         outlier_distance = float(np.log(np.ptp(z, axis=0)).sum() + np.log(categories.level_counts).sum())
     if counts[0] > tree.most_clusters:
-        cause = f"The rows form only {tree.most_clusters} different groups, not {counts[0]}."
+        cause = f"The rows can form only {counted(tree.most_clusters, 'different cluster')}, not {counts[0]}."
         raise SettingError("Clusters", cause, f"Ask for at most {tree.most_clusters}.")
     counts = range(counts[0], min(counts[-1], tree.most_clusters) + 1)
 
@@ -68,8 +68,7 @@ def fit(data: Dataset, options: ClusterOptions, seed: int, executor: Executor) -
 
 
 def coordinates(found: TwoStepResult, data: Dataset, rng: np.random.Generator) -> tuple[Array, Array]:
-    inputs = found.model.inputs
-    return dithered(inputs.apply(data.x), inputs.gaps(data.x), rng), found.model.categories.apply(data.x)
+    return found.model.inputs.dithered(data.x, rng), found.model.categories.apply(data.x)
 
 
 def refitter(found: TwoStepResult, data: Dataset, labels: Array, options: ClusterOptions) -> Refit:

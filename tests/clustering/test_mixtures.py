@@ -37,8 +37,10 @@ def test_the_likelihood_never_falls(model):
 
 
 @pytest.mark.parametrize("name", MCLUST_BIC)
-def test_the_best_bic_is_no_worse_than_mclusts(run, shared, name):
-    found = run(TYPE="cluster", PatternFile=shared / f"data/tables/{name}.csv", Scaling="No").json
+def test_the_best_bic_is_no_worse_than_mclusts(run, request, name):
+    folder = PATTERNS if name in ("iris", "wine") else request.getfixturevalue("shared") / "data/tables"
+    clusters = "4..6" if name == "synthetic10k" else "auto"
+    found = run(TYPE="cluster", PatternFile=folder / f"{name}.csv", Scaling="No", Clusters=clusters).json
     assert found["cluster"]["bic"] >= MCLUST_BIC[name] - 0.5
     assert min(found["cluster"]["sizes"]) > len(found["data"]["features"]) + 3
 

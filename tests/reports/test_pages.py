@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.support import PATTERNS, ROOT, blobs
 
@@ -40,7 +41,7 @@ def test_the_sample_report_is_what_the_example_writes(cli, tmp_path):
         ),
         ({"TYPE": "1_2", "Method": "margin", "Features": "[3, 4]"}, "boundary"),
         ({"TYPE": "1_2", "Method": "hierarchy"}, "hierarchy"),
-        ({"TYPE": "cluster"}, "bic clusters"),
+        ({"TYPE": "cluster", "Clusters": "1..3"}, "bic clusters cross_table profiles"),
     ],
 )
 def test_jobs_draw_their_plots_on_a_page_that_needs_no_network(run, tmp_path, keys, plots):
@@ -57,6 +58,17 @@ def test_jobs_draw_their_plots_on_a_page_that_needs_no_network(run, tmp_path, ke
     }
     first = (tmp_path / "a.txt").read_text("utf-8").split("\n")[3]
     assert first in html.unescape(page)
+
+
+def test_a_wide_screening_is_summarised_and_its_results_are_whole(run, table, tmp_path):
+    x, y = blobs([10, 10], 600, gap=0)
+    x[:10, 333] += 9
+    result = run(TYPE="screen", PatternFile=table(x, y))
+    assert len(result.json["screen"]) == 1200
+    assert len((tmp_path / "job.report.txt").read_text().split("\n")) < 200
+    assert "Feature a b f334 " in result.report
+    t = stats.t.isf(0.025 / 600, 18)
+    assert f"chance alone can give |r| = {t / np.hypot(t, 18**0.5):.2f}" in result.report
 
 
 def test_plots_as_png(run, tmp_path):

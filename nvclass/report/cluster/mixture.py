@@ -114,6 +114,11 @@ def _column_notes(data: Dataset, found: MixtureResult) -> list[str]:
             f"Three values or fewer make up {listed(coarse)}, which no Gaussian describes well. If they are "
             "codes, list them in Categorical and use Method=twostep."
         )
+    if len(found.counts) > 1 and all(candidate.clusters == 1 for candidate in found.candidates):
+        notes.append(
+            "No mixture of two or more Gaussians could be fitted, so groups may have been missed: there are "
+            "too few different rows, or one lies extremely far out. Try Regularize=Yes or Method=twostep."
+        )
     oriented = set(filter(is_oriented, found.models))
     if (
         oriented
