@@ -18,6 +18,7 @@ METHODS = (
     "hierarchy",
     "pls",
     "auto",
+    "kernel",
     "polynomial",
 )
 

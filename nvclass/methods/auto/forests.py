@@ -1,62 +1,76 @@
 """Members made of extremely randomised trees, which cut along the columns or across them."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from nvclass.data import Array, Arrays
 from nvclass.methods import trees
-from nvclass.methods.auto.sample import Inputs, Sample
+from nvclass.methods.auto.inputs import Inputs
+from nvclass.methods.auto.sample import Sample
 
-TREES = 300
-INNER_TREES = 40
-FEWEST_TREES = 60
-ROWS_IN_ALL_TREES = 1_500_000  # Bounds the model's size: large tables get fewer trees.
-DIRECTIONS = 200
+TREES = 200
+INNER_TREES = 30
+FEWEST_TREES = 40
+ROWS_IN_ALL_TREES = 1_000_000  # Bounds the model's size: large tables get fewer trees.
+SMALLEST_SPLIT = 4
+MOST_DIRECTIONS = 200
+MIXED = 4  # The most columns in a direction.
 FLOOR = 0.03  # Added to shares before the logarithm, since a class that no tree chose is not impossible.
 
 
-def fit_upright(sample: Sample, _settings: object, rng: np.random.Generator, final: bool) -> Iterator[Arrays]:
-    yield _grow(sample, sample.inputs.plain, rng, final)
+def fit_axis_aligned(sample: Sample, _settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
+    columns = sample.best_columns()
+    tries = math.ceil(max(len(columns) / 2, 1) if not sample.classes else 2 * math.sqrt(len(columns)))
+    return _grow(sample, sample.inputs.plain[:, columns], min(tries, 40), rng, final) | {"columns": columns}
 
 
-def fit_oblique(sample: Sample, _settings: object, rng: np.random.Generator, final: bool) -> Iterator[Arrays]:
-    directions = _directions(sample, rng)
-    yield _grow(sample, sample.inputs.tamed @ directions, rng, final) | {"directions": directions}
+def fit_oblique(sample: Sample, _settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
+    columns = sample.best_columns()
+    x = sample.inputs.robust[:, columns]
+    directions = _directions(sample, x, sample.emphasis[columns], rng)
+    forest = _grow(sample, x @ directions, math.ceil(0.7 * math.sqrt(directions.shape[1])), rng, final)
+    return forest | {"columns": columns, "directions": directions}
 
 
 def evidence(arrays: Arrays, inputs: Inputs) -> Array:
-    x = inputs.tamed @ arrays["directions"] if "directions" in arrays else inputs.plain
-    return np.log((trees.mean_leaves(arrays, x) + FLOOR) / (arrays["base"] + FLOOR)) / 4
+    if "directions" in arrays:
+        means = trees.mean_leaves(arrays, inputs.robust[:, arrays["columns"]] @ arrays["directions"])
+    else:
+        means = trees.mean_leaves(arrays, inputs.plain[:, arrays["columns"]])
+    base = arrays["base"]
+    return (np.log((means + FLOOR) / (base + FLOOR)) / 4 if len(base) > 1 else means - base)[None]
 
 
-def _grow(sample: Sample, x: Array, rng: np.random.Generator, final: bool) -> Arrays:
+def _grow(sample: Sample, x: Array, tries: int, rng: np.random.Generator, final: bool) -> Arrays:
     count = min(TREES, max(FEWEST_TREES, ROWS_IN_ALL_TREES // len(x))) if final else INNER_TREES
-    draws, tries = np.ones((count, len(x)), bool), math.ceil(math.sqrt(x.shape[1]))
-    forest = trees.grow(x, sample.y, sample.classes, draws, rng, tries=tries, random_cuts=True)
-    return forest.arrays | {"base": sample.shares}
+    draws = np.ones((count, len(x)), bool)
+    forest = trees.grow(
+        x, sample.y, sample.classes, draws, rng, tries=tries, random_cuts=True, smallest_split=SMALLEST_SPLIT
+    )
+    return forest.arrays | {"base": sample.average}
 
 
-def _directions(sample: Sample, rng: np.random.Generator) -> Array:
+def _directions(sample: Sample, x: Array, emphasis: Array, rng: np.random.Generator) -> Array:
     """(columns, directions). Each mixes a few columns: half as a principal axis, half as a discriminant."""
-    x = sample.inputs.tamed
     width = x.shape[1]
-    sizes = rng.integers(1, min(width, 4) + 1, size=(DIRECTIONS, 1))
-    picked = rng.random((DIRECTIONS, width)).argsort(axis=1)[:, : sizes.max()]
-    used = np.arange(picked.shape[1]) < sizes
+    half, most = min(MOST_DIRECTIONS // 2, 5 * width), min(width, MIXED)
+    sizes = rng.integers(1, most + 1, size=(2 * half, 1))
+    picked = (rng.exponential(size=(2 * half, width)) / np.sqrt(emphasis)).argsort(axis=1)[:, :most]
+    used = np.arange(most) < sizes
     pairs, both_used = (picked[:, :, None], picked[:, None, :]), used[:, :, None] & used[:, None, :]
 
-    axes = np.linalg.eigh((x.T @ x)[pairs] * both_used)[1][:, :, ::-1]
-    principal = axes[np.arange(DIRECTIONS), :, rng.integers(sizes[:, 0])]
+    axes = np.linalg.eigh(((x.T @ x)[pairs] * both_used)[:half])[1][:, :, ::-1]
+    principal = axes[np.arange(half), :, rng.integers(sizes[:half, 0])]
 
-    first = rng.integers(sample.classes, size=DIRECTIONS)
-    second = (first + rng.integers(1, sample.classes, size=DIRECTIONS)) % sample.classes
-    gaps = np.take_along_axis(sample.means[first] - sample.means[second], picked, axis=1) * used
-    within = sample.within[pairs] * both_used + 0.02 * np.eye(picked.shape[1])
+    means = sample.class_means(x)
+    residuals = x - means[sample.y]
+    first = rng.integers(sample.classes, size=(half, 1))
+    second = (first + rng.integers(1, sample.classes, size=(half, 1))) % sample.classes
+    gaps = (means[first, picked[half:]] - means[second, picked[half:]]) * used[half:]
+    within = ((residuals.T @ residuals)[pairs] * both_used)[half:] / len(x) + 0.02 * np.eye(most)
     discriminant = np.linalg.solve(within, gaps[:, :, None])[:, :, 0]
 
-    directions = np.zeros((DIRECTIONS, width))
-    mixes = np.where(np.arange(DIRECTIONS)[:, None] % 2, principal, discriminant)
-    np.put_along_axis(directions, picked, mixes * used, axis=1)
+    directions = np.zeros((2 * half, width))
+    directions[np.arange(2 * half)[:, None], picked] = np.vstack([principal, discriminant]) * used
     return directions.T

@@ -1,107 +1,146 @@
-"""Members that fit class membership by kernel ridge regression."""
-
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+"""Members that fit the targets by kernel ridge regression, each with its own measure of distance."""
 
 import numpy as np
 
 from nvclass.data import Array, Arrays
-from nvclass.methods.auto.sample import Inputs, Sample, squared_distances
+from nvclass.methods.auto.inputs import Inputs
+from nvclass.methods.auto.sample import Sample
 
 MOST_CENTRES = 1500  # Beyond this, all rows are fitted with kernels centred on only this many.
-INNER_CENTRES = 600  # Enough to rank the settings.
-SCALE_ROWS = 1000
-SCALE_ROUNDS = 3
+INNER_CENTRES = 700  # Enough to rank the settings.
+MOST_COLUMNS = 1000
+RANK_COLUMNS = 100
+RANK_KNOTS = np.linspace(0.02, 0.98, 9)
+SCALE_ROUNDS = 2
+SINGLE_PRECISION_RIDGE = 0.003  # From here up the ridge hides the rounding, and the fit is thrice as fast.
 ROWS_AT_ONCE = 2000
 
 
-def fit_round(
-    sample: Sample, settings: Sequence[tuple[float, ...]], rng: np.random.Generator, final: bool
-) -> Iterator[Arrays]:
+def fit_gaussian(sample: Sample, settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
+    columns = sample.best_columns(MOST_COLUMNS)
+    metric = {"columns": columns, "scales": np.ones(len(columns)), "matern": np.array(False)}
+    return _fit(sample, metric, settings, rng, final)
+
+
+def fit_scaled(sample: Sample, settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
+    columns, rows = sample.best_columns(), _some_rows(sample, INNER_CENTRES, rng)
+    x, start = sample.inputs.robust[rows][:, columns], np.sqrt(sample.emphasis[columns])
+    scales = _learn_scales(x, sample.contrasts[rows], start)
     return _fit(
-        sample, np.ones(sample.inputs.tamed.shape[1]), False, settings, _centre_rows(sample, rng, final)
+        sample, {"columns": columns, "scales": scales, "matern": np.array(True)}, settings, rng, final
     )
 
 
-def fit_scaled(
-    sample: Sample, settings: Sequence[tuple[float, ...]], rng: np.random.Generator, final: bool
-) -> Iterator[Arrays]:
-    rows = _some_rows(sample, SCALE_ROWS if final else INNER_CENTRES, rng)
-    scales = _learn_scales(sample.inputs.tamed[rows], (sample.membership - sample.shares)[rows])
-    return _fit(sample, scales, True, settings, _centre_rows(sample, rng, final))
+def fit_ranks(sample: Sample, settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
+    """Each column becomes ramps between its quantiles, so squared distances add up differences of rank."""
+    columns = sample.best_columns(RANK_COLUMNS)
+    ordered = np.sort(sample.inputs.robust[:, columns], axis=0)
+    knots = ordered[(RANK_KNOTS * len(ordered)).astype(int)]
+    ramp, column = np.nonzero(knots[1:] > knots[:-1])
+    low, high = knots[ramp, column], knots[ramp + 1, column]
+    steepness = np.sqrt(
+        sample.emphasis[columns] ** 0.5 / np.maximum(np.bincount(column, minlength=len(columns)), 1)
+    )
+    metric = {
+        "columns": columns[column],
+        "scales": steepness[column] / (high - low),
+        "matern": np.array(False),
+    }
+    return _fit(sample, metric | {"low": low, "high": high}, settings, rng, final)
 
 
 def evidence(arrays: Arrays, inputs: Inputs) -> Array:
-    squares = squared_distances(inputs.tamed * arrays["scales"], arrays["centres"])
-    return _similarity(squares, bool(arrays["matern"])) @ arrays["weights"]
+    squares = _squared_distances(_coordinates(arrays, inputs) * arrays["scales"], arrays["centres"])
+    answers = np.empty((len(arrays["weights"]), len(squares), arrays["weights"].shape[-1]))
+    for narrowness, alike in _runs(arrays["narrowness"]):
+        answers[alike] = _similarity(squares, narrowness, arrays["matern"]) @ arrays["weights"][alike]
+    return answers
 
 
-def _similarity(squares: Array, matern: bool) -> Array:
-    """Matérn 3/2 or Gaussian, plus 1 for an intercept. Overwrites `squares`."""
+def _coordinates(metric: Arrays, inputs: Inputs) -> Array:
+    x = inputs.robust[:, metric["columns"]]
+    return np.minimum(np.maximum(x, metric["low"]), metric["high"]) - metric["low"] if "low" in metric else x
+
+
+def _runs(values: Array) -> list[tuple[float, slice]]:
+    listed = values.tolist()
+    return [(v, slice(listed.index(v), listed.index(v) + listed.count(v))) for v in dict.fromkeys(listed)]
+
+
+def _squared_distances(a: Array, b: Array) -> Array:
+    squares = a @ (-2 * b.T)
+    squares += np.einsum("ij,ij->i", a, a)[:, None]
+    squares += np.einsum("ij,ij->i", b, b)
+    return np.maximum(squares, 0, out=squares)
+
+
+def _similarity(squares: Array, narrowness: float, matern: Array, precision: type = np.float64) -> Array:
+    """Matérn 3/2 or Gaussian, plus 1 for an intercept."""
+    values = np.multiply(squares, 3 * narrowness if matern else -narrowness / 2, dtype=precision)
     if matern:
-        squares *= 3
-        distances = np.sqrt(squares, out=squares)
-        values = np.exp(-distances)
-        distances += 1
-        values *= distances
+        decay = np.exp(-np.sqrt(values, out=values))
+        values += 1
+        values *= decay
     else:
-        squares *= -0.5
-        values = np.exp(squares, out=squares)
+        np.exp(values, out=values)
     values += 1
     return values
 
 
-def _fit(
-    sample: Sample,
-    scales: Array,
-    matern: bool,
-    settings: Sequence[tuple[float, ...]],
-    chosen: Array,
-) -> Iterator[Arrays]:
-    x, targets = sample.inputs.tamed, sample.membership - sample.shares
-    scales = _unit_distance(x, scales)
-    for narrowness, alike in groupby(settings, key=lambda setting: setting[0]):
-        stretch = scales * np.sqrt(narrowness)
-        z = x * stretch
-        centres = z[chosen]
-        gram = _similarity(squared_distances(centres, centres), matern)
-        partial = _normal_equations(z, centres, targets, matern) if len(chosen) < len(x) else None
-        for _, ridge in alike:
-            if partial is None:
-                weights = _solve(gram, ridge, targets)
-            else:
-                normal, moments = partial
-                weights = _solve(normal + ridge * gram, 1e-14 * normal.trace(), moments)
-            yield {"scales": stretch, "centres": centres, "weights": weights, "matern": np.array(matern)}
+def _fit(sample: Sample, metric: Arrays, settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
+    """Settings are (narrowness, ridge), with equal narrownesses together."""
+    from nvclass.methods.auto.compiled.cholesky import solve
+
+    x, matern = _coordinates(metric, sample.inputs), metric["matern"]
+    scales = _unit_distance(x, metric["scales"])
+    x *= scales
+    centres = x[_some_rows(sample, MOST_CENTRES if final else INNER_CENTRES, rng)]
+    squares = _squared_distances(centres, centres)
+    weights = np.empty((len(settings), len(centres), len(sample.present)))
+    for narrowness, alike in _runs(settings[:, 0]):
+        ridges = settings[alike, 1].copy()
+        if len(centres) < len(x):
+            gram = _similarity(squares, narrowness, matern)
+            normal, moments = _normal_equations(x, centres, sample.centred, narrowness, matern)
+            jitter = np.array([1e-14 * normal.trace()])
+            weights[alike] = [solve(normal + ridge * gram, jitter, moments)[0] for ridge in ridges]
+        else:
+            precision = np.float32 if ridges.min() >= SINGLE_PRECISION_RIDGE else np.float64
+            weights[alike] = solve(
+                _similarity(squares, narrowness, matern, precision), ridges, sample.centred
+            )
+    return metric | {"scales": scales, "centres": centres, "narrowness": settings[:, 0], "weights": weights}
 
 
-def _normal_equations(z: Array, centres: Array, targets: Array, matern: bool) -> tuple[Array, Array]:
+def _normal_equations(
+    x: Array, centres: Array, targets: Array, narrowness: float, matern: Array
+) -> tuple[Array, Array]:
     """Least squares on the centres' kernels (Nyström's method), in time linear in the rows."""
     normal, moments = np.zeros((len(centres), len(centres))), np.zeros((len(centres), targets.shape[1]))
-    for start in range(0, len(z), ROWS_AT_ONCE):
-        block = _similarity(squared_distances(z[start : start + ROWS_AT_ONCE], centres), matern)
+    for start in range(0, len(x), ROWS_AT_ONCE):
+        block = _similarity(_squared_distances(x[start : start + ROWS_AT_ONCE], centres), narrowness, matern)
         normal += block.T @ block
         moments += block.T @ targets[start : start + ROWS_AT_ONCE]
     return normal, moments
 
 
-def _learn_scales(x: Array, targets: Array) -> Array:
+def _learn_scales(x: Array, targets: Array, scales: Array) -> Array:
     """Stretch each column by the fit's root mean square slope along it, and fit again.
 
     This is the diagonal recursive feature machine of Radhakrishnan, Beaglehole, Pandit and Belkin (2024).
     """
-    scales = np.ones(x.shape[1])
-    if targets.shape[1] == 2:
-        targets = targets[:, :1]  # The other is its mirror image.
+    from nvclass.methods.auto.compiled.cholesky import solve
+
+    targets = np.ascontiguousarray(targets)
     for _ in range(SCALE_ROUNDS):
-        scales = _unit_distance(x, scales) / 1.5
-        z = x * scales
-        distances = np.sqrt(3 * squared_distances(z, z))
+        scales = _unit_distance(x, scales) * 1.15
+        z = (x * scales).astype(np.float32)
+        distances = np.sqrt(_squared_distances(z, z))
         decay = np.exp(-distances)
-        weights = _solve((1 + distances) * decay + 1, 0.1, targets)
+        weights = solve((1 + distances) * decay + 1, np.array([0.1]), targets)[0].astype(np.float32)
         slopes = ((decay @ w)[:, None] * z - decay @ (w[:, None] * z) for w in weights.T)
         sizes = np.sqrt(sum((slope**2).sum(axis=0) for slope in slopes))
-        if sizes.max() < 1e-9:  # A flat fit, as when equal rows have opposite labels.
+        if sizes.max() < 1e-5:  # A flat fit, as when equal rows have opposite labels.
             break
         scales = scales * sizes
     return scales
@@ -109,22 +148,13 @@ def _learn_scales(x: Array, targets: Array) -> Array:
 
 def _unit_distance(x: Array, scales: Array) -> Array:
     """The multiple of `scales` that makes the mean squared distance between rows 1."""
-    return scales / (np.sqrt(2 * x.var(axis=0) @ scales**2) or 1)
+    distance = np.sqrt(2 * x.var(axis=0) @ scales**2)
+    return scales / distance if distance > 1e-9 else scales
 
 
-def _centre_rows(sample: Sample, rng: np.random.Generator, final: bool) -> Array:
-    return _some_rows(sample, MOST_CENTRES if final else INNER_CENTRES, rng)
-
-
-def _some_rows(sample: Sample, most: int, rng: np.random.Generator) -> Array:
+def _some_rows(sample: Sample, most: int, rng: np.random.Generator) -> Array | slice:
     """All rows, or `most` of them with the classes as even as they allow, so that rare ones stay."""
     rows = len(sample.y)
     if rows <= most:
-        return np.arange(rows)
-    return np.argsort(rng.random(rows) * sample.shares[sample.y])[:most]
-
-
-def _solve(matrix: Array, ridge: float, targets: Array) -> Array:
-    ridged = matrix.copy()
-    ridged.flat[:: len(matrix) + 1] += ridge
-    return np.linalg.solve(ridged.T, targets)
+        return slice(None)
+    return np.argsort(rng.random(rows) * (sample.average[sample.y] if sample.classes else 1))[:most]

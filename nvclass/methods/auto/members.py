@@ -1,46 +1,74 @@
 """The ensemble's members, and the settings among which each chooses."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from nvclass.data import Array, Arrays
-from nvclass.methods.auto import additive, discriminants, forests, kernels
-from nvclass.methods.auto.sample import Inputs, Sample
+from nvclass.methods.auto import additive, boosting, forests, kernels, linear, quadratic
+from nvclass.methods.auto.inputs import Inputs
+from nvclass.methods.auto.sample import Sample
 
-Setting = tuple[float, ...]
+Settings = tuple[tuple[float, ...], ...]
+ONE_SETTING: Settings = ((),)
 
 
 @dataclass(frozen=True)
 class Member:
     name: str  # Prefixes its arrays in the model file.
     title: str
-    # Yields a model for each setting. The flag is True for the model that is kept, False in an inner fold.
-    fit: Callable[[Sample, Sequence[Setting], np.random.Generator, bool], Iterator[Arrays]]
-    evidence: Callable[[Arrays, Inputs], Array]  # (rows, classes), about a third of the log odds.
-    setting_names: tuple[str, ...] = ()
-    settings: tuple[Setting, ...] = ((),)
+    # One model for all the settings, which are rows. The flag is True for a model that is kept.
+    fit: Callable[[Sample, Array, np.random.Generator, bool], Arrays]
+    # (settings, rows, outputs): about a third of the log odds, or the response less its mean.
+    evidence: Callable[[Arrays, Inputs], Array]
+    setting_names: tuple[str, ...]
+    for_classes: Settings  # Empty if it does not serve that target.
+    for_response: Settings
+    most_classes: float = np.inf
+
+    def settings(self, classes: int) -> Array:
+        if classes > self.most_classes:
+            return np.array(())
+        return np.array(self.for_classes if classes else self.for_response, float)
 
 
+def grid(*values: tuple[float, ...]) -> Settings:
+    return tuple(product(*values))
+
+
+KERNEL = ("narrowness", "ridge")
 # fmt: off
+LINEAR = Member(
+    "linear", "linear", linear.fit, linear.evidence, ("ridge",),
+    grid((2, 0.3, 0.04, 0.003, 1e-5)),
+    grid((10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-9)))
+GAUSSIAN = Member(
+    "gaussian", "Gaussian kernel ridge", kernels.fit_gaussian, kernels.evidence, KERNEL,
+    ((0.7, 0.3), (0.7, 0.01), (4, 1), (4, 0.05), (0.1, 0.003)),
+    grid((0.02, 0.1), (0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-7)) + grid((0.5, 2, 8), (1, 0.2, 0.03, 0.003, 1e-4)))
 MEMBERS = (
+    LINEAR,
     Member(
-        "linear", "linear discriminant", discriminants.fit_linear, discriminants.linear_evidence,
-        ("ridge",), ((2,), (0.4,), (0.1,), (0.02,), (0.001,))),
+        "quadratic", "quadratic discriminant", quadratic.fit, quadratic.evidence, ("ridge", "pooling"),
+        grid((0.4, 0.05, 0.003), (0.6, 0.1)), ()),
     Member(
-        "quadratic", "quadratic discriminant", discriminants.fit_quadratic, discriminants.quadratic_evidence,
-        ("ridge", "pooling"), ((0.4, 0.6), (0.4, 0.1), (0.05, 0.6), (0.05, 0.1), (0.003, 0.6), (0.003, 0.1))),
+        "additive", "additive", additive.fit, additive.evidence, ("ridge",),
+        grid((100, 15, 2, 0.2, 0.01)), grid((300, 50, 10, 2, 0.3, 0.01))),
+    GAUSSIAN,
     Member(
-        "additive", "additive logistic model", additive.fit, additive.evidence,
-        ("ridge",), ((100,), (15,), (2,), (0.2,), (0.01,))),
+        "scaled", "kernel ridge with learned scales", kernels.fit_scaled, kernels.evidence, KERNEL,
+        ((0.5, 0.4), (0.5, 0.02), (4, 1), (4, 0.05)),
+        grid((0.03,), (0.1, 0.01, 1e-3, 1e-4, 1e-6)) + grid((0.4, 4), (1, 0.2, 0.03, 0.003))),
     Member(
-        "round", "Gaussian kernel ridge", kernels.fit_round, kernels.evidence,
-        ("narrowness", "ridge"), ((0.7, 0.3), (0.7, 0.01), (4, 1), (4, 0.05), (0.1, 0.01), (0.1, 1e-4))),
+        "ranks", "kernel ridge on ranks", kernels.fit_ranks, kernels.evidence, KERNEL,
+        ((0.6, 0.3), (0.6, 0.03), (3, 1), (3, 0.1)), grid((0.2, 1, 3), (1, 0.2, 0.03, 0.005))),
     Member(
-        "scaled", "kernel ridge with learned scales", kernels.fit_scaled, kernels.evidence,
-        ("narrowness", "ridge"), ((0.5, 0.4), (0.5, 0.02), (4, 1), (4, 0.05), (0.05, 0.01), (0.05, 1e-4))),
-    Member("upright", "randomised trees", forests.fit_upright, forests.evidence),
-    Member("oblique", "oblique randomised trees", forests.fit_oblique, forests.evidence),
+        "trees", "randomised trees", forests.fit_axis_aligned, forests.evidence, (), ONE_SETTING, ONE_SETTING),
+    Member("oblique", "oblique randomised trees", forests.fit_oblique, forests.evidence, (), ONE_SETTING, ()),
+    Member(
+        "boosted", "boosted trees", boosting.fit, boosting.evidence, ("share of trees",),
+        grid((0.2, 0.5, 1)), grid((0.06, 0.12, 0.25, 0.5, 1)), most_classes=20),
 )
 # fmt: on

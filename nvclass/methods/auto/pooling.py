@@ -6,76 +6,86 @@ import numpy as np
 
 from nvclass.data import Array
 
-# Gaussian priors on the weights, as (mean, precision). They decide when there are few rows.
-SHARPNESS_PRIOR = (3.0, 0.05)
-SHARE_PRIOR = (0.0, 2.0)
-EQUAL_PULL = 10.0
+# Gaussian priors on the weights, as means and precisions. They decide when there are few rows.
+CLASS_PRIOR = np.array([[3.0, 0.0], [0.05, 2.0]])  # For the evidence and for the log class shares.
+RESPONSE_PRIOR = np.array([[1.0], [4.0]])
+EQUAL_PULL = 15.0
+SETTING_LOSS = 2.0  # A setting with this much more loss than the best gets 1/e of its say.
+MOST_SETTINGS = 3
+LEAST_SAY = 0.15  # Beside the best setting's 1.
+LEAST_NOISE = 1e-12  # As a share of the response's variance.
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """One member, with its best settings averaged."""
+
+    multiples: Array  # Of each setting's evidence. Most are 0.
+    share_power: float  # The multiple of the log class shares.
+    evidence: Array  # (outputs, rows), with both applied.
+    loss: float
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    y: Array  # (rows,)
-    base: Array  # (classes, rows) log odds before any evidence.
+    """Arrays are (outputs, rows)."""
 
-    def loss(self, evidence: Array) -> float:
-        """Summed over the rows."""
-        return log_loss(self.base + evidence, self.y)[0]
+    targets: Array
+    base: Array  # The scores before any evidence.
+    log_shares: Array | None  # None for a response.
 
-    def errors(self, evidence: Array) -> int:
-        return int(((self.base + evidence).argmax(axis=0) != self.y).sum())
+    @property
+    def rows(self) -> int:
+        return self.targets.shape[1]
 
+    def error(self, evidence: Array) -> float:
+        """The share of rows that are wrong, or the root mean square error."""
+        scores = self.base + evidence
+        if self.log_shares is None:
+            return float(np.sqrt(np.square(scores - self.targets).sum() / max(self.rows, 1)))
+        return float((scores.argmax(axis=0) != self.targets.argmax(axis=0)).sum() / max(self.rows, 1))
 
-def calibrate(evidence: Array, log_shares: Array, held: HeldOut) -> tuple[Array, Array, float]:
-    """The best multiples of one member's evidence and of the log class shares, their sum and its loss."""
-    terms = np.stack([evidence, np.broadcast_to(log_shares[:, None], evidence.shape)])
-    means, precisions = np.array([SHARPNESS_PRIOR, SHARE_PRIOR]).T
-    weights, loss = _fit(terms, held, means, precisions)
-    if weights[0] < 0:  # Worse than chance is luck, not knowledge to be turned around.
-        weights = np.zeros(2)
-        loss = held.loss(np.zeros_like(evidence)) + precisions @ means**2 / 2
-    return weights, np.tensordot(weights, terms, 1), loss
+    def calibrate(self, evidence: Array) -> Calibrated:
+        """Scale each setting's evidence (settings, outputs, rows), and average the settings that did best."""
+        prior = RESPONSE_PRIOR if self.log_shares is None else CLASS_PRIOR
+        terms = np.empty((prior.shape[1], *self.base.shape))
+        if self.log_shares is not None:
+            terms[1] = self.log_shares[:, None]
+        weights, losses = np.zeros((len(evidence), 2)), np.empty(len(evidence))
+        for setting, terms[0] in enumerate(evidence):
+            weights[setting, : len(terms)], losses[setting] = self._fit(terms, *prior)
+        weights[weights[:, 0] < 0] = 0  # Worse than chance is luck, not knowledge to be turned around.
+        losses[weights[:, 0] == 0] = losses.max()
+        say = np.exp((losses.min() - losses) / SETTING_LOSS)
+        say[np.argsort(losses, kind="stable")[MOST_SETTINGS:]] = 0
+        say[say < LEAST_SAY] = 0
+        say /= say.sum()
+        multiples, share_power = say * weights[:, 0], say @ weights[:, 1]
+        combined = np.einsum("s,s...->...", multiples, evidence) + share_power * terms[-1]
+        return Calibrated(multiples, share_power, combined, say @ losses)
 
+    def blend(self, members: list[Calibrated]) -> Array:
+        """A weight of 0 or more for each member, pulled toward equal weights that sum to 1."""
+        evidence = np.array([member.evidence for member in members])
+        kept, weights = np.array([member.multiples.any() for member in members]), np.zeros(len(members))
+        while count := kept.sum():
+            weights[kept] = self._fit(evidence[kept], np.full(count, 1 / count), np.full(count, EQUAL_PULL))[
+                0
+            ]
+            worst = weights.argmin()
+            if weights[worst] >= 0:
+                break
+            kept[worst], weights[worst] = False, 0
+        return weights
 
-def blend(evidence: Array, held: HeldOut) -> Array:
-    """A weight of 0 or more for each member, pulled toward equal weights that sum to 1."""
-    kept = np.asarray(evidence.any(axis=(1, 2))) | (len(held.y) == 0)
-    weights = np.zeros(len(evidence))
-    while count := kept.sum():
-        weights[kept] = _fit(evidence[kept], held, np.full(count, 1 / count), np.full(count, EQUAL_PULL))[0]
-        worst = weights.argmin()
-        if weights[worst] >= 0:
-            break
-        kept[worst], weights[worst] = False, 0
-    return weights
+    def _fit(self, terms: Array, means: Array, precisions: Array) -> tuple[Array, float]:
+        """The most probable weights of the terms, and their negative log probability."""
+        from nvclass.methods.auto.compiled.stacking import fit_weights
 
-
-def _fit(terms: Array, held: HeldOut, means: Array, precisions: Array) -> tuple[Array, float]:
-    """Newton's method for the log loss of `base + weights @ terms`, which is convex."""
-    flat = terms.reshape(len(terms), -1)
-    observed = terms[:, held.y, np.arange(len(held.y))].sum(axis=1)
-
-    def objective(weights: Array) -> tuple[float, Array]:
-        loss, probability = log_loss(held.base + (weights @ flat).reshape(held.base.shape), held.y)
-        return loss + precisions @ (weights - means) ** 2 / 2, probability
-
-    weights = means
-    loss, probability = objective(weights)
-    for _ in range(30):
-        weighted = terms * probability
-        expected = weighted.sum(axis=1)
-        slope = expected.sum(axis=1) - observed + precisions * (weights - means)
-        curvature = weighted.reshape(flat.shape) @ flat.T - expected @ expected.T + np.diag(precisions)
-        step = np.linalg.solve(curvature, slope)
-        if step @ slope < 1e-3:
-            break
-        while (trial := objective(weights - step))[0] > loss:
-            step /= 2
-        weights, (loss, probability) = weights - step, trial
-    return weights, loss
-
-
-def log_loss(logits: Array, y: Array) -> tuple[float, Array]:
-    logits = logits - logits.max(axis=0)
-    odds = np.exp(logits)
-    total = odds.sum(axis=0)
-    return float(np.log(total).sum() - logits[y, np.arange(len(y))].sum()), odds / total
+        if self.log_shares is not None or not self.rows:
+            return fit_weights(terms, self.base, self.targets, means, precisions)
+        # In units of the best term's error, half the squared error is the negative log likelihood.
+        noise = np.sqrt(min(self.error(term) for term in terms) ** 2 + LEAST_NOISE)
+        weights = fit_weights(terms / noise, self.base / noise, self.targets / noise, means, precisions)[0]
+        variance = self.error(np.tensordot(weights, terms, 1)) ** 2 + LEAST_NOISE
+        return weights, self.rows / 2 * np.log(variance) + precisions @ (weights - means) ** 2 / 2

@@ -1,101 +1,107 @@
-"""Training rows as the members see them: each column in two forms, and only the classes that occur."""
+"""Training rows as the members see them, with the statistics that several members share."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from nvclass.data import Array, Arrays
-from nvclass.methods import trees
+from nvclass.data import Array
+from nvclass.methods.auto.inputs import Inputs
 
 MOST_COLUMNS = 500
-# A 0/1 column keeps this step however rare its ones are. Standardised, a rare level would swamp distances.
-TWO_VALUED_STEP = 1.5
-TAIL_START = 3  # Median deviations, or about two standard deviations of a normal column.
-
-
-@dataclass(frozen=True)
-class Inputs:
-    plain: Array  # Only shifted and scaled.
-    tamed: Array  # With long tails pulled in, and standardised.
-
-    @classmethod
-    def of(cls, view: Arrays, x: Array) -> "Inputs":
-        plain = trees.rescaled(view, x[:, view["columns"]])
-        return cls(plain, (np.arcsinh(plain / TAIL_START) - view["mean"]) / view["deviation"])
+MOST_CONTRASTS = 6
+PAIR_ROWS = 4000
 
 
 @dataclass(frozen=True)
 class Sample:
-    view: Arrays  # What `Inputs.of` needs, and the numbers of the `classes` that occur.
     inputs: Inputs
-    y: Array  # Positions in `view["classes"]`.
+    y: Array  # Positions in `present`, or the standardised response.
+    present: Array  # The numbers of the classes that occur. A response is output 0.
+    classes: int  # 0 for a response.
 
     @classmethod
-    def of(cls, x: Array, labels: Array) -> "Sample":
-        classes, y = np.unique(labels, return_inverse=True)
-        scale = trees.robust_scale(x)
-        bent = np.arcsinh(trees.rescaled(scale, x) / TAIL_START)
-        low, high, mean = bent.min(axis=0), bent.max(axis=0), bent.mean(axis=0)
-        two_valued = ((bent == low) | (bent == high)).all(axis=0)
-        deviation = np.where(two_valued, (high - low) / TWO_VALUED_STEP, bent.std(axis=0))
-        columns = np.flatnonzero(high > low)
-        if len(columns) > MOST_COLUMNS:
-            tamed = (bent - mean)[:, columns] / deviation[columns]
-            between = (np.eye(len(classes))[y].T @ tamed) ** 2 / np.bincount(y)[:, None]
-            columns = np.sort(columns[np.argsort(-between.sum(axis=0), kind="stable")[:MOST_COLUMNS]])
-        each = scale | {"mean": mean, "deviation": deviation}
-        view = {name: values[columns] for name, values in each.items()}
-        view |= {"columns": columns, "classes": classes}
-        return cls(view, Inputs.of(view, x), y)
-
-    @property
-    def classes(self) -> int:
-        return len(self.view["classes"])
-
-    @property
-    def learnable(self) -> bool:
-        return self.classes > 1 and len(self.view["columns"]) > 0
+    def of(cls, inputs: Inputs, y: Array, classify: bool) -> "Sample":
+        if not classify:
+            return cls(inputs, y, np.zeros(1, int), 0)
+        counts = np.bincount(y)
+        present = np.flatnonzero(counts)
+        return cls(inputs, np.searchsorted(present, y), present, len(present))
 
     @cached_property
-    def membership(self) -> Array:
-        """(rows, classes) of 0 and 1."""
-        return np.eye(self.classes)[self.y]
+    def targets(self) -> Array:
+        """(rows, outputs): 0 or 1 for each class, or the response."""
+        return (self.y[:, None] == np.arange(self.classes)) * 1.0 if self.classes else self.y[:, None]
 
     @cached_property
-    def shares(self) -> Array:
-        return self.membership.mean(axis=0)
+    def average(self) -> Array:
+        """The class shares, or the mean response."""
+        return self.targets.mean(axis=0)
 
     @cached_property
-    def means(self) -> Array:
-        return self.membership.T @ self.inputs.tamed / np.bincount(self.y)[:, None]
+    def centred(self) -> Array:
+        return self.targets - self.average
 
     @cached_property
-    def residuals(self) -> Array:
-        return self.inputs.tamed - self.means[self.y]
+    def base(self) -> Array:
+        """The score of each output before any evidence."""
+        return np.log(self.average) if self.classes else self.average
 
     @cached_property
-    def within(self) -> Array:
-        """The pooled covariance within classes."""
-        return self.residuals.T @ self.residuals / len(self.y)
+    def contrasts(self) -> Array:
+        """A few mixtures of the targets, which stand for all of them in judging the columns."""
+        if self.classes <= MOST_CONTRASTS:
+            return self.centred[:, 1:] if self.classes == 2 else self.centred
+        return self.centred @ np.random.default_rng(0).normal(size=(self.classes, MOST_CONTRASTS))
+
+    @cached_property
+    def relevance(self) -> Array:
+        """The share of the targets' variance that each column explains beyond chance, alone or in a pair."""
+        z = self.inputs.robust - self.inputs.robust.mean(axis=0)
+        rows, squares = len(z), np.einsum("ij,ij->j", z, z) + 1e-9
+        explained = np.square(self.centred.T @ z).sum(axis=0) / squares / np.square(self.centred).sum()
+        relevance = np.maximum(explained - 1 / rows, 0)
+        best = np.argsort(-explained, kind="stable")[:MOST_COLUMNS]
+        step = -(-rows // PAIR_ROWS)
+        relevance[best] += _paired(z[::step, best], self.contrasts[::step])
+        return relevance
+
+    @cached_property
+    def emphasis(self) -> Array:
+        """Relevance with a mean of 1, of which a third is shared equally, since it may miss a column."""
+        return (2 * self.relevance / mean + 1) / 3 if (mean := self.relevance.mean()) else self.relevance + 1
+
+    def best_columns(self, most: int = MOST_COLUMNS) -> Array:
+        width = self.inputs.robust.shape[1]
+        return np.arange(width) if width <= most else np.argsort(-self.relevance, kind="stable")[:most]
+
+    def class_means(self, x: Array) -> Array:
+        return self.targets.T @ x / (len(x) * self.average[:, None])
+
+
+def learnable(x: Array, y: Array) -> bool:
+    return bool((y != y[0]).any() and (x != x[0]).any())
+
+
+def _paired(z: Array, contrasts: Array) -> Array:
+    """Each column's most telling product with another or itself, less the most that chance would give."""
+    z, contrasts = z.astype(np.float32), contrasts.astype(np.float32)
+    squares, best = z * z, np.zeros(z.shape[1])
+    for target in contrasts.T:
+        variances = (squares.T * target**2) @ squares + 1e-9
+        best = np.maximum(best, (np.square((z.T * target) @ z) / variances).max(axis=0))
+    return np.maximum(best - 2 * np.log(z.shape[1] ** 2 * contrasts.shape[1]) - 2, 0) / len(z)
 
 
 def principal_axes(x: Array) -> tuple[Array, Array]:
     """Sums of squares in rising order and their unit axes as columns, without those that are zero."""
     wide = x.shape[1] > len(x)
     squares, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
-    kept = squares > 1e-10 * squares[-1]
+    kept = squares > 1e-13 * squares[-1]
     squares, axes = squares[kept], axes[:, kept]
     return squares, x.T @ axes / np.sqrt(squares) if wide else axes
 
 
-def squared_distances(a: Array, b: Array) -> Array:
-    squares = a @ (-2 * b.T)
-    squares += np.einsum("ij,ij->i", a, a)[:, None]
-    squares += np.einsum("ij,ij->i", b, b)
-    return np.maximum(squares, 0, out=squares)
-
-
 def softened(log_odds: Array, knee: float) -> Array:
     """Gaps below the best class grow logarithmically past `knee`, so one wild row cannot set a weight."""
-    return -np.log1p((log_odds.max(axis=1, keepdims=True) - log_odds) / knee)
+    return -np.log1p((log_odds.max(axis=-1, keepdims=True) - log_odds) / knee)

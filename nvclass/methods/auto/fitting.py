@@ -1,0 +1,148 @@
+"""One fit: the spectral step, the response's scale, and then the ensemble."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nvclass.data import Array, Arrays
+from nvclass.methods.auto.curves import find_curve
+from nvclass.methods.auto.ensemble import Ensemble, weigh
+from nvclass.methods.auto.inputs import completed, fit_gaps
+from nvclass.methods.auto.members import GAUSSIAN, LINEAR, Member
+from nvclass.methods.contract import Fitted, Problem
+from nvclass.prepare.partition import stratified_parts
+from nvclass.prepare.spectra import STEPS
+from nvclass.wording import quoted
+
+PARTS = 5
+PILOTS = (LINEAR, GAUSSIAN)  # Quick members, which choose for all.
+STEP_GAIN = 3.0  # The fall in loss, in nats, that a spectral step must bring.
+TELLING_GAPS = 15.0  # Rows times the share of variance explained: chi-squared, with p about 0.0001.
+UNTUNED = (
+    "Method={} could hold no training rows out, because there are too few rows or groups. "
+    "It uses cautious settings that were not tested on this table."
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    view: Arrays
+    x: Array
+    y: Array
+    classify: bool
+    part: Array
+    seed: int
+    logarithm: bool = False
+
+    def weigh(self, members: Sequence[Member]) -> Ensemble:
+        view, y = self.view, np.log(self.y) if self.logarithm else self.y
+        if not self.classify:
+            size = np.abs(y).max() or 1  # Keeps squares within range.
+            mean, unit = (y / size).mean() * size, (y / size).std() * size or 1.0
+            view, y = (
+                view | {"response_mean": np.array(mean), "response_unit": np.array(unit)},
+                (y - mean) / unit,
+            )
+        return weigh(
+            members, view, self.x, y, self.classify, self.part, np.random.default_rng([self.seed, 1])
+        )
+
+    def estimates(self, ensemble: Ensemble) -> tuple[Array, float]:
+        """Of the held-out responses, and the logarithm of the factor that makes their total right."""
+        view = ensemble.view
+        values = view["response_mean"] + view["response_unit"] * (ensemble.held.base + ensemble.evidence)[0]
+        if not self.logarithm:
+            return values, 0.0
+        values = np.exp(values.clip(max=np.log(self.y.max()) + 5))
+        factor = self.y[ensemble.rows].sum() / values.sum()
+        return factor * values, np.log(factor)
+
+
+def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> Fitted:
+    """With `explore`, spectral steps and the response's logarithm are tried too."""
+    rng = np.random.default_rng(problem.seed)
+    x, y = problem.training
+    numeric = np.ones(x.shape[1], bool) if problem.numeric is None else problem.numeric
+    groups = None if problem.groups is None else problem.groups[problem.train]
+    strata = y if problem.classes else np.zeros(len(y), int)
+    part = stratified_parts(strata, groups, PARTS, rng)
+    task = Task(fit_gaps(x, numeric), x, y, problem.classes > 0, part, problem.seed)
+    if explore and problem.recipe.spectral == "none":
+        task = _with_best_step(task, numeric)
+    if explore and not problem.classes and y.min() > 0:
+        task = _with_best_scale(task)
+
+    ensemble = task.weigh(members)
+    arrays, sample = ensemble.fit(rng), ensemble.sample
+    if problem.classes:
+        share_power = ensemble.weights @ [each.share_power for each in ensemble.calibrated]
+        offsets = np.log(problem.priors[sample.present]) + share_power * sample.base
+        arrays |= {"offsets": offsets, "classes": sample.present, "count": np.array(problem.classes)}
+    else:
+        arrays["offsets"] = sample.base
+    if task.logarithm:
+        arrays["smearing"] = np.array(task.estimates(ensemble)[1])
+    notes = list(_gap_notes(problem, task, ensemble))
+    if ensemble.weights.any() and not ensemble.held.rows:
+        notes.append(UNTUNED.format(problem.recipe.method))
+    return Fitted(arrays, _trace(task, ensemble, members), tuple(notes))
+
+
+def _with_best_step(task: Task, numeric: Array) -> Task:
+    curve = find_curve(completed(task.view, task.x), numeric)
+    if curve is None:
+        return task
+    rivals = [
+        replace(task, view=task.view | {"curve": curve, "step": np.array(step)}) for step in range(len(STEPS))
+    ]
+    losses = np.array([min(each.loss for each in rival.weigh(PILOTS).calibrated) for rival in rivals])
+    losses[1:] += STEP_GAIN
+    return rivals[int(losses.argmin())]
+
+
+def _with_best_scale(task: Task) -> Task:
+    def error(rival: Task) -> float:
+        pilot = rival.weigh(PILOTS)
+        return (
+            np.linalg.norm((rival.estimates(pilot)[0] - task.y[pilot.rows]) / task.y.max())
+            if len(pilot.rows)
+            else 0
+        )
+
+    return min((task, replace(task, logarithm=True)), key=error)
+
+
+def _gap_notes(problem: Problem, task: Task, ensemble: Ensemble) -> Iterator[str]:
+    """A cell may be empty because of the outcome, which a new row does not have yet."""
+    sample, gappy = ensemble.sample, task.view["gappy"]
+    target = "class" if problem.classes else "response"
+    gaps = np.isnan(task.x[:, gappy])
+    squares = np.square(sample.centred).sum(axis=0) + 1e-12
+    explained = (np.square(sample.centred.T @ gaps) / squares[:, None]).max(axis=0) / (
+        gaps.var(axis=0) + 1e-12
+    )
+    for column in gappy[explained > TELLING_GAPS + 2 * np.log(len(squares))].tolist():
+        name = problem.names[column] if problem.names else f"column {column + 1}"
+        name = name if problem.numeric is None or problem.numeric[column] else name.partition("=")[0]
+        yield (
+            f"Whether {quoted(name)} is empty tells the {target}, and the model uses that. If its cells were "
+            "filled in or left empty after the outcome was known, this is a leak: add the column to Ignore."
+        )
+
+
+def _trace(task: Task, ensemble: Ensemble, members: Sequence[Member]) -> Arrays:
+    """Arrays with a value for each of `members`. One that was not tried has the choice -1."""
+    tried = [members.index(member) for member in ensemble.members]
+    weights, errors, choices = np.zeros(len(members)), np.zeros(len(members)), np.full(len(members), -1)
+    weights[tried] = ensemble.weights
+    errors[tried] = [ensemble.held.error(each.evidence) for each in ensemble.calibrated]
+    choices[tried] = [each.multiples.argmax() for each in ensemble.calibrated]
+    return {
+        "weights": weights,
+        "errors": errors * ensemble.view.get("response_unit", 1),
+        "choices": choices,
+        "held_out": np.array(ensemble.held.rows),
+        "step": task.view.get("step", np.array(-1)),
+        "logarithm": np.array(task.logarithm),
+    }
