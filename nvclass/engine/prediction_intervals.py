@@ -23,6 +23,7 @@ class Intervals:
     shaped: bool
     rows: int
     textbook_coverage: float | None = None  # The share of held-out rows inside their textbook intervals.
+    own_mean: bool = True  # Whether the method's own interval for the mean response holds.
 
     @classmethod
     def measure(cls, errors: Array, extras: Arrays, member: Array, coverage: float) -> "Intervals":
@@ -55,7 +56,7 @@ class Intervals:
         plain = scale if self.shaped and "freedom" in extras else held_out
         # An interval for a new observation holds its mean more often still.
         mean, margin = value, held_out
-        if "mean" in extras:
+        if self.own_mean and "mean" in extras:
             mean, margin = extras["mean"], _t(extras["mean_freedom"], self.coverage) * extras["mean_spread"]
         return {
             "lower": value - plain,

@@ -53,6 +53,11 @@ class Regression:
     def held_out(self) -> HeldOut:
         return self.evaluation.held_out
 
+    @property
+    def preselected(self) -> bool:
+        """Whether the response had a say in the method's inputs or keys, which its own theory cannot know."""
+        return len(self.study.recipes) > 1 or self.trained.recipe.select != "none"
+
     @cached_property
     def errors(self) -> Array:
         """(repeats, tested rows): true less predicted."""
@@ -93,7 +98,9 @@ class Regression:
     def intervals(self) -> Intervals:
         # The spreads of different methods are not on one scale.
         extras = self.held_out.output.extras if len({r.method for r in self.study.recipes}) == 1 else {}
-        return Intervals.measure(self.errors, extras, self._groups, self.coverage)
+        return replace(
+            Intervals.measure(self.errors, extras, self._groups, self.coverage), own_mean=not self.preselected
+        )
 
     @cached_property
     def levels(self) -> list[Level]:

@@ -8,6 +8,7 @@ from nvclass.data import Array
 
 # Held-out errors share their training rows, and the final model's error varies about their mean.
 VARIANCE_INFLATION = 2
+LEAST_GAIN = 0.01  # A model that nearly is the mean can beat it in every row, by next to nothing.
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def score(errors: Array, baseline_errors: Array, groups: Array | None = None) ->
 
     rows, rmse, baseline = errors.shape[1], rms(errors), rms(baseline_errors)
     member = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-    interval, better = (rmse, rmse), rmse < baseline
+    interval, better = (rmse, rmse), rmse < (1 - LEAST_GAIN) * baseline
     if 0 < rmse < np.inf:
         interval = _interval(errors / rmse, member, rmse)
         if better and not interval[1] < baseline:

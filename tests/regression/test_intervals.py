@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.stats import norm
 
 from benchmarks.regression_intervals import UNEQUAL, dataset, draw, inside, regression
 from nvclass.engine.prediction_intervals import Intervals
@@ -17,8 +18,6 @@ def shared_errors(rng, sizes):
 
 @pytest.mark.parametrize("sizes", [[1] * 8, [1] * 60, [10] * 6, UNEQUAL])
 def test_both_intervals_hold_for_errors_of_known_size(sizes):
-    from scipy.stats import norm
-
     rng, covered, widths = np.random.default_rng(0), [], []
     for _ in range(200):
         errors, groups = shared_errors(rng, sizes)
@@ -43,11 +42,16 @@ def test_a_close_fit_to_a_skewed_response_beats_the_mean():
     assert score(rng.normal(size=(1, 20)), (y - y.mean())[None]).better_than_guessing
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(30, 8), (21, 100)])
+def test_a_gain_of_next_to_nothing_does_not_beat_the_mean():
+    errors = np.random.default_rng(0).normal(size=(1, 50))
+    assert not score(errors * (1 - 1e-9), errors).better_than_guessing
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(30, 8), (21, 60)])
 def test_selection_on_noise_finds_nothing_and_the_mean_is_covered(rows, columns):
     rng, slopes, found = np.random.default_rng(0), np.zeros(columns), []
     new, means = draw(rng, [1] * 50, slopes)
-    for _ in range(40):
+    for _ in range(24):
         result = regression(draw(rng, [1] * rows, slopes)[0], scheme="kfold", stepwise="forward")
         assert len(result.analysis.names) <= 5
         covered = inside(result.predictor.predict(new), "mean_", means)

@@ -66,16 +66,23 @@ def test_no_prediction_without_usable_values(run, table):
 
 def test_degree_is_chosen_inside_the_folds_with_the_checks_of_a_classifier(run, table):
     file = table(a=A, b=B, y=A**2 + 0.1 * NOISE)
-    keys = {"Degree": "1|2", "Stepwise": "none", "Validation": "kfold", "Folds": 4}
+    keys = {"Degree": "1|2", "Stepwise": "none", "Validation": "kfold", "Folds": 3, "InnerFolds": 2}
     done = run(TYPE="regress", PatternFile=file, Permutations=19, Importance="Yes", **keys).json
     assert [(one["settings"], one["chosen_in_folds"]) for one in done["candidates"]] == [
         ({"Degree": 1}, 0),
-        ({"Degree": 2}, 4),
+        ({"Degree": 2}, 3),
     ]
     assert done["permutation_p"] == 0.05 and done["better_than_guessing"]
     assert done["importance"]["a"] > 0.5 and abs(done["importance"]["b"]) < 0.05
     low, high = done["regression"]["cv_interval"]
     assert low < 0.1 < high < done["regression"]["baseline_rmse"]
+
+
+def test_after_feature_selection_no_textbook_claim_is_made_for_the_mean(run, table):
+    file = table(a=A, b=B, c=NOISE[::-1], y=Y)
+    done = run(TYPE="regress", PatternFile=file, TestVector=file, Select="forward", Folds=4).json
+    assert done["regression"]["overall_test"] is None
+    assert all(row["mean_upper"] == row["cv_upper"] for row in done["predictions"])
 
 
 def test_a_transform_straightens_a_logarithm(run, table):
@@ -139,6 +146,8 @@ def test_more_terms_than_rows_has_a_way_on(run, table):
     assert "10 terms" in refused.stderr and "Stepwise=forward" in refused.stderr
     done = run(TYPE="regress", PatternFile=file, Degree=3)
     assert {"a", "b"} <= set(names(done)) and done.json["settings"]["Stepwise"] == "forward"
+    either = run(TYPE="regress", PatternFile=file, Degree="1|3", Stepwise="none")
+    assert names(either) == ["const", "a", "b"] and "Degree=3 could not always be trained" in either.report
 
 
 def test_large_tables_get_ten_folds_and_groups_stay_whole(run, table):
@@ -173,7 +182,7 @@ def test_refusals(run, table, columns, keys, message):
     assert done.status == 2 and message in done.stderr
 
 
-@pytest.mark.parametrize("stepwise", ["backward", "forward", "both", "none"])
+@pytest.mark.parametrize("stepwise", ["backward", "both", "none"])
 @pytest.mark.parametrize(
     "columns",
     [

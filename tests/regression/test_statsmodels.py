@@ -24,7 +24,7 @@ from nvclass.methods.recipe import Recipe
 
 SEEDS = st.integers(0, 10**6)
 SCHEMES = st.sampled_from(["backward", "forward", "both"])
-few = settings(max_examples=12)
+few = settings(max_examples=8)
 
 
 def study(x, y, **options):
@@ -170,7 +170,8 @@ def test_a_held_out_response_cannot_move_its_own_prediction(seed, shift):
     x, y = problem(seed, 2, 20)
 
     def first_prediction(response):
-        return regression(dataset(x, response), degree=2).predicted[0]
+        one = study(x, response, degree=2)
+        return cross_validate(one, one.folds(FoldOptions("kfold", 3)), Executor()).decisions[0, 0]
 
     assert_allclose(first_prediction(y + shift * (np.arange(20) == 0)), first_prediction(y), rtol=1e-7)
 

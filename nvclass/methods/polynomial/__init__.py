@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -74,18 +75,22 @@ class Downdater:
     """Takes rows out of the whole table's QR factor, and selects again."""
 
     problem: Problem
-    factor: Factor
-    options: Options
 
-    @classmethod
-    def of(cls, problem: Problem) -> "Downdater":
-        return cls(problem, *_factored(problem, problem.x, problem.y))
+    @cached_property
+    def _whole(self) -> tuple[Factor, Options] | None:
+        try:
+            return _factored(self.problem, self.problem.x, self.problem.y)
+        except InputError:  # `fit` raises it again, where one candidate may fail without stopping the rest.
+            return None
 
     def without(self, rows: Array) -> Fitted | None:
+        if self._whole is None:
+            return None
+        factor, options = self._whole
         if not len(rows):
-            return _analysed(self.problem, self.factor, self.options)
-        factor = self.factor.without(self.problem.x[rows], self.problem.y[rows])
-        return factor and _selected(factor, self.options)
+            return _analysed(self.problem, factor, options)
+        rest = factor.without(self.problem.x[rows], self.problem.y[rows])
+        return rest and _selected(rest, options)
 
 
 def _factored(problem: Problem, x: Array, y: Array) -> tuple[Factor, Options]:
@@ -182,5 +187,5 @@ METHOD = Method(
     drops_level=True,
     scaled=False,
     shows_model=True,
-    updater=Downdater.of,
+    updater=Downdater,
 )

@@ -63,7 +63,7 @@ def coefficients(result: Regression) -> Iterator[Block]:
         header.append("Folds that kept it")
         rows = [[*row, percent(share)] for row, share in zip(rows, shares, strict=True)]
     caption = "The same rows chose the terms and tested them, so these p-values are too small."
-    yield Table(header, rows, caption if fit.selects else "")
+    yield Table(header, rows, caption if fit.selects or result.preselected else "")
     if bases := [f"{feature.name}={feature.levels[0]}" for feature in result.data.features if feature.levels]:
         yield f"A category's term is 1 in its rows and 0 elsewhere. The baseline is {listed(bases)}."
 

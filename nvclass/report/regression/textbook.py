@@ -38,13 +38,15 @@ def _variance(result: Regression) -> Iterator[Block]:
         ["Residual", freedom, rss, rss / freedom, None, None],
         ["Total", len(fit.y) - 1, found.total_ss, None, None, None],
     ]
-    if fit.selects and not math.isnan((test := fit.overall).f):
+    if result.preselected:
+        yield "Does any term matter? After a choice of features or settings, only Permutations can test that."
+    elif fit.selects and not math.isnan((test := fit.overall).f):
         basis = "the full model, before any selection," if fit.full else "the best single term,"
         corrected = "" if fit.full else ", with Bonferroni's correction for the number of terms"
         yield f"Does any term matter? For {basis} F = {test.f:.4g} and p = {test.p:.3g}{corrected}."
     caption = "The selected model's textbook F. Its p is too small, since it ignores the selection."
     header = ["Source", "Degrees of freedom", "Sum of squares", "Mean square", "F", "p"]
-    yield Table(header, rows, caption if fit.selects else "")
+    yield Table(header, rows, caption if fit.selects or result.preselected else "")
     figures = {
         "R²": found.r2,
         "Adjusted R²": found.adjusted_r2,
@@ -179,7 +181,7 @@ def fields(result: Regression) -> dict[str, Any]:
             for step in fit.selection.steps
         ],
         **{name: getattr(found, name) for name in _PLAIN},
-        "overall_test": vars(fit.overall),
+        "overall_test": None if result.preselected else vars(fit.overall),
         "sigma": fit.solution.polynomial.sigma,
         "white_p": found.white.p,
         "white": vars(found.white),
