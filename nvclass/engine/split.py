@@ -79,7 +79,7 @@ class Split:
     def updated(self, recipe: Recipe) -> Model | None:
         """The model by its method's fast path, from one fit to all rows."""
         study, updater = self.study, load_method(recipe.method).updater
-        if not (updater and len(self.test) and study.can_update(recipe)):
+        if not (updater and study.can_update(recipe)):
             return None
         if recipe not in study.updaters:
             preparation, _, problem = Split.whole(study).prepared(recipe)

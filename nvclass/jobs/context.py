@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -10,7 +11,7 @@ from nvclass.errors import InputError, SettingError, raise_all
 from nvclass.execution.executor import Executor, allowed_cores
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.options import ReadOptions
-from nvclass.seismic.columns import CONVENTIONS
+from nvclass.seismic.columns import CONVENTIONS, check_measured_alike, provenance
 from nvclass.settings.options import RunOptions
 from nvclass.settings.resolve import Settings, named_files
 from nvclass.settings.schema import GROUPS
@@ -74,6 +75,7 @@ class Context:
         data = load_patterns(
             self.frames.get("PatternFile", self.run.pattern_file), read, columns, label, CONVENTIONS
         )
+        provenance(data)  # Refuses a table that mixes two ways of measuring.
         raise_all(self.miscounts(data.source.name, len(data.features), len(data.x)) if check else [])
         return data
 
@@ -104,7 +106,10 @@ class Context:
         # With a pattern file, IdColumn is in the layout already, and the vectors need not have it.
         id_column = self.settings.value("IdColumn") if self.run.type == "1_1" else None
         source = self.frames.get("TestVector", self.run.test_file)
-        return load_vectors(source, self.options(ReadOptions), layout, id_column, CONVENTIONS.carried)
+        vectors = load_vectors(source, self.options(ReadOptions), layout, id_column, CONVENTIONS.carried)
+        if isinstance(training, Layout):  # The caller has the model, which says how it was measured.
+            return vectors
+        return replace(vectors, notes=(*vectors.notes, *check_measured_alike(provenance(training), vectors)))
 
     def _check_outputs(self) -> dict[object, str]:
         """Fail now, not after the work, if an output cannot be written."""

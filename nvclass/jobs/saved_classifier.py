@@ -58,7 +58,11 @@ def calls_for(saved: SavedModel, data: Dataset, row: int | None = None) -> Calls
 
 
 def apply(saved: SavedModel, data: Dataset) -> Outcome:
-    calls, examples = calls_for(saved, data), saved_model.examples(saved)
+    return outcome_of(saved, calls_for(saved, data))
+
+
+def outcome_of(saved: SavedModel, calls: Calls) -> Outcome:
+    data, examples = calls.data, saved_model.examples(saved)
     view = NewRowsView(calls, examples)
     remembered = {"model_validation": saved.header["validation"]} if "validation" in saved.header else {}
     return Outcome(

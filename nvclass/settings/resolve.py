@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from nvclass.errors import InputError, InputErrors, SettingError, raise_all
 from nvclass.keys import Key, as_alternatives, keys_of, split_outside, unquote
-from nvclass.methods import load_method
+from nvclass.methods import METHODS, load_method
 from nvclass.methods.recipe import Recipe
 from nvclass.settings.options import TYPES
 from nvclass.settings.parse import Entry, Parsed, parse_file, parse_mapping
@@ -95,8 +95,10 @@ def load_settings(file: Path | None, *overrides: Parsed) -> Settings:
     sources = [parse_file(file) if file else Parsed(), *overrides]
     errors = [error for source in sources for error in source.errors]
     entries: dict[str, Entry] = {}
+    typed = {entry.key.lower(): entry.text.lower() for source in sources for entry in source.entries}
+    likely = [name for name in METHODS if name in typed.get("method", default_method(typed.get("type")))]
     for source in sources:
-        entries |= _by_name(source.entries, errors)
+        entries |= _by_name(source.entries, errors, likely)
     job = next(
         (name for name in TYPES if "TYPE" in entries and unquote(entries["TYPE"].text).lower() == name), None
     )
@@ -133,13 +135,13 @@ def from_values(group: type[Group], values: Mapping[str, Any]) -> Group:
     return group(**{entry.key: _parse(keys[entry.key], entry, False)[0] for entry in entries})
 
 
-def _by_name(entries: Iterable[Entry], errors: list[InputError]) -> dict[str, Entry]:
+def _by_name(entries: Iterable[Entry], errors: list[InputError], methods: Sequence[str]) -> dict[str, Entry]:
     named: dict[str, Entry] = {}
     for entry in entries:
         if len(errors) > MISTAKES_SHOWN:
             break
         try:
-            name = proper_name(entry.key, entry.file, entry.line)
+            name = proper_name(entry.key, entry.file, entry.line, methods)
         except InputError as error:
             errors.append(error)
             continue

@@ -59,21 +59,23 @@ def default_method(job: str | None) -> str:
     return "polynomial" if job == "regress" else Recipe.method
 
 
-def _topics() -> Iterator[tuple[type, str]]:
-    """The methods' keys come last, so that a method is imported only when it is needed."""
+def _topics(first: Sequence[str] = ()) -> Iterator[tuple[type, str]]:
+    """The methods' keys come last, from `first` on, so that a method is imported only when it is needed."""
     yield from TOPICS.items()
-    for name in METHODS:
+    for name in dict.fromkeys([*first, *METHODS]):
         yield load_method(name).options, f"Method={name}"
 
 
-def spellings() -> Iterator[tuple[str, str]]:
-    for group, _ in _topics():
+def spellings(first: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+    for group, _ in _topics(first):
         for _, key in keys_of(group):
             yield from ((spelling.lower(), key.name) for spelling in (key.name, *key.aliases))
 
 
-def proper_name(typed: str, file: str | None = None, line: int | None = None) -> str:
-    if name := next((name for spelling, name in spellings() if spelling == typed.lower()), None):
+def proper_name(
+    typed: str, file: str | None = None, line: int | None = None, first: Sequence[str] = ()
+) -> str:
+    if name := next((name for spelling, name in spellings(first) if spelling == typed.lower()), None):
         return name
     names = dict(spellings())
     near = difflib.get_close_matches(typed.lower()[:60], names, 1, 0.6)

@@ -72,7 +72,7 @@ def test_flipped_labels_are_the_first_suspects(run, table):
 
 def test_the_threshold_is_saved_and_catches_its_share_of_new_positives(run, table):
     keys = {
-        "PatternFile": table(*blobs([300, 200], gap=1)),
+        "PatternFile": table(*blobs([1200, 800], gap=1)),
         "Method": "lda",
         "Positive": "b",
         "Sensitivity": 0.9,
@@ -84,7 +84,7 @@ def test_the_threshold_is_saved_and_catches_its_share_of_new_positives(run, tabl
     new = run(
         TYPE="1_1", NetworkFile="m", TestVector=table(*blobs([900, 900], gap=1, seed=1), "new.csv")
     ).json
-    assert new["per_class"]["b"]["recall"]["value"] == pytest.approx(0.9, abs=0.04)
+    assert new["per_class"]["b"]["recall"]["value"] == pytest.approx(0.9, abs=0.03)
     assert new["per_class"]["a"]["recall"]["value"] == pytest.approx(held_out["specificity"], abs=0.08)
     assert "Give one of 'a', 'b'" in run(TYPE="2_2", **keys | {"Positive": "c"}).stderr
 
