@@ -8,10 +8,12 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from typing import Any
 
 from nvclass import progress
-from nvclass.errors import RunError, SettingError
+from nvclass.errors import NvclassError, RunError, SettingError
 from nvclass.execution.executor import Block, Executor, Result, Shared
 from nvclass.version import __version__
 
@@ -26,7 +28,8 @@ class Cluster(Executor):
         except ImportError:
             remedy = "Install nvclass with the extra: pip install '.[cluster]' in its folder."
             raise SettingError("Scheduler", "Scheduler needs Dask, which is not installed.", remedy) from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for logger in ("distributed", "distributed.client"):  # Each has its own level, and logs tracebacks.
+            logging.getLogger(logger).setLevel(logging.CRITICAL)
         self.address = address
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -37,11 +40,30 @@ class Cluster(Executor):
             )
             raise SettingError("Scheduler", f"No Dask scheduler answers at {address}.", remedy) from None
         try:
-            self.workers = self._await_workers()
-            self._check_versions()
+            with self._watched():
+                self.workers = self._await_workers()
+                self._check_versions()
         except BaseException:
             self.close()
             raise
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        """Dask has many ways to say that its scheduler is gone."""
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except NvclassError:
+            raise
+        except Exception as error:
+            if isinstance(error, KilledWorker):
+                cause = "Its workers kept dying"
+            elif isinstance(error, OSError | CancelledError) or self.client.status != "running":
+                cause = "The connection was lost"
+            else:
+                raise
+            raise RunError(f"The cluster at {self.address} failed. {cause}. Run again to resume.") from None
 
     def _await_workers(self) -> int:
         for waited in range(WAIT_FOR_WORKERS):
@@ -75,12 +97,9 @@ class Cluster(Executor):
     def as_finished(
         self, function: Callable[[Shared, Block], Result], shared: Shared, blocks: Sequence[Block], title: str
     ) -> Iterator[tuple[int, Result]]:
-        from distributed import KilledWorker
-        from distributed.client import FutureCancelledError
-
         name = f"nvclass-{uuid.uuid4().hex}"
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        try:
+        with self._watched():
             with warnings.catch_warnings(action="ignore"):
                 # A task, not scattered data, so the scheduler can remake it when a worker dies.
                 common = self.client.submit(bytes, pickle.dumps((function, shared)), key=f"{name}-shared")
@@ -97,9 +116,6 @@ class Cluster(Executor):
                 future.release()
                 progress.watcher.get().advance(title, done + 1, len(blocks))
                 yield keys[future.key], result
-        except (KilledWorker, FutureCancelledError, OSError) as error:
-            cause = "Its workers kept dying" if isinstance(error, KilledWorker) else "The connection was lost"
-            raise RunError(f"The cluster at {self.address} failed. {cause}. Run again to resume.") from None
 
     def _next(self, finished: "queue.SimpleQueue[Any]") -> Any:
         while True:

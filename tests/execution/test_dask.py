@@ -9,7 +9,7 @@ import pytest
 
 from nvclass.execution import cluster
 from nvclass.terminal import Terminal
-from tests.support import blobs
+from tests.support import COMMAND, blobs
 
 distributed = pytest.importorskip("distributed")
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -30,15 +30,15 @@ def dask(tmp_path_factory):
     try:
         with distributed.Client(scheduler_file=folder / "scheduler.json", set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield json.loads((folder / "scheduler.json").read_text())["address"], processes[1:]
+        yield json.loads((folder / "scheduler.json").read_text())["address"], processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_the_cluster_gives_what_threads_give_even_if_a_worker_dies(run, table, dask, monkeypatch):
-    address, workers = dask
+def test_the_cluster_gives_what_threads_give_until_its_scheduler_dies(run, table, dask, monkeypatch):
+    address, (scheduler, *workers) = dask
     name = table(*blobs([60, 60]))
     jobs = [
         {"TYPE": "cluster"},
@@ -58,6 +58,17 @@ def test_the_cluster_gives_what_threads_give_even_if_a_worker_dies(run, table, d
     monkeypatch.setattr(Terminal, "advance", lambda *_: workers[0].kill())
     assert run(PatternFile=name, Scheduler=address, **jobs[-1]).json["predictions"] == expected
     assert workers[0].poll() is not None
+
+    with open("job.inp", "a") as settings:
+        settings.write("Permutations=999\n")
+    with subprocess.Popen([*COMMAND, "run", "job.inp"], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "should take" in process.stderr.readline()
+            scheduler.kill()
+            lines = process.stderr.readlines()
+            assert (process.wait(), len(lines), "connection was lost" in lines[-1]) == (1, 1, True)
+        finally:
+            process.kill()
 
 
 def test_an_unreachable_scheduler_is_named(run, table, monkeypatch):
