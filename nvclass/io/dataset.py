@@ -47,7 +47,7 @@ def dataset_of(
     if data.labels and supervised:
         check_classes(table, data.labels, str(data.label_name), columns)
     chosen = [named_by_user(table, data, j) for j in roles.groups]
-    found = _find_groups(table, data, roles, chosen)
+    found = _find_groups(table, data, roles, chosen, conventions)
     data = _without(data, table, roles, {one.column: GROUPS for one in found if not one.measured})
     if label != "response":  # In a regression, a column that counts may be the design.
         data = _without(data, table, roles, dict.fromkeys(_counters(data, roles), COUNTER))
@@ -81,12 +81,15 @@ def _check_features(table: Table, roles: Roles, levels: bool = False) -> None:
             raise table.error(cause, "Leave it out with Ignore=, or name it in GroupColumn=.")
 
 
-def _find_groups(table: Table, data: Dataset, roles: Roles, chosen: list[GroupColumn]) -> list[GroupColumn]:
+def _find_groups(
+    table: Table, data: Dataset, roles: Roles, chosen: list[GroupColumn], conventions: Conventions
+) -> list[GroupColumn]:
     """Also under GroupColumn=none, since a column that names the samples is never a feature."""
     if any(one.unit for one in chosen):
         return []
-    taken = {roles.label, roles.time, *roles.groups}
-    return find_group_columns(table, data, [j for j in range(len(table.names)) if j not in taken])
+    taken, known = {roles.label, *roles.groups}, conventions.left_out(table.names)
+    candidates = [j for j, name in enumerate(table.names) if j not in taken and name not in known]
+    return find_group_columns(table, data, candidates)
 
 
 def _counters(data: Dataset, roles: Roles) -> list[int]:

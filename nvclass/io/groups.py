@@ -65,6 +65,8 @@ def groupings(
         grouping = _grouping(table, data, one, UNKNOWN)
         codes = grouping.values.codes
         wider = codes if joined is None else _join(joined, codes)
+        if joined is not None and _count(wider) == _count(joined) == _count(codes):
+            continue  # Another name for the same things, such as an event's origin time.
         if joined is None or _count(wider) >= NESTED * min(_count(joined), _count(codes)):
             further.append(grouping)
             joined = wider

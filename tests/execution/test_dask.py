@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from nvclass.engine import study
 from nvclass.execution import cluster
 from nvclass.terminal import Terminal
 from tests.support import COMMAND, blobs
@@ -39,12 +40,13 @@ def dask(tmp_path_factory):
 
 def test_the_cluster_gives_what_threads_give_until_its_scheduler_dies(run, table, dask, monkeypatch):
     address, (scheduler, *workers) = dask
-    name = table(*blobs([60, 60]))
+    name = table(*blobs([40, 40]))
+    monkeypatch.setattr(study, "BLOCK_SECONDS", 1e-9)  # Many blocks, so that a worker can die among them.
     jobs = [
-        {"TYPE": "cluster"},
+        {"TYPE": "cluster", "Clusters": "1..2"},
         {"TYPE": "regress", "LabelColumn": "f1", "Degree": 2},
         {"TYPE": "2_2", "Method": "lda|qda", "Folds": 4, "Permutations": 9},
-        {"TYPE": "2_2", "Loop": 5, "MaxLearnCycles": 12_000, "LearnTolerance": 0},
+        {"TYPE": "2_2", "Loop": 5, "MaxLearnCycles": 50},
     ]
     for keys in jobs:
         expected = run(PatternFile=name, **keys).json["predictions"]
@@ -57,11 +59,10 @@ def test_the_cluster_gives_what_threads_give_until_its_scheduler_dies(run, table
 
     monkeypatch.setattr(Terminal, "advance", lambda *_: workers[0].kill())
     assert run(PatternFile=name, Scheduler=address, **jobs[-1]).json["predictions"] == expected
-    assert workers[0].poll() is not None
+    assert workers[0].wait(10) == -9
 
-    with open("job.inp", "a") as settings:
-        settings.write("Permutations=999\n")
-    with subprocess.Popen([*COMMAND, "run", "job.inp"], stderr=subprocess.PIPE, text=True) as process:
+    endless = [*COMMAND, "run", "job.inp", "--set", "MaxLearnCycles=99999999", "--set", "LearnTolerance=0"]
+    with subprocess.Popen(endless, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert "should take" in process.stderr.readline()
             scheduler.kill()

@@ -1,16 +1,17 @@
 """Checkpoints: the same work resumes, and other work never does."""
 
-import json
+import re
 import subprocess
-import time
+import sys
 
 import numpy as np
 import pytest
 
+from nvclass.engine import study
 from nvclass.execution import checkpoint
 from nvclass.execution.checkpoint import Checkpointed
 from nvclass.execution.executor import Executor
-from tests.support import COMMAND, blobs
+from tests.support import blobs
 
 computed = []
 
@@ -46,17 +47,21 @@ def test_a_damaged_block_is_computed_again(interrupted):
     assert len(computed) == 3
 
 
-def test_a_killed_run_resumes_to_the_same_predictions(run, table, tmp_path):
-    keys = {"Loop": 5, "MaxLearnCycles": 12_000, "LearnTolerance": 0, "Workers": 1}
-    whole = run(TYPE="2_2", PatternFile=table(*blobs([60, 60])), **keys).json
-    command, folder = [*COMMAND, "run", "job.inp", "--json", "-"], tmp_path / "job.checkpoint"
-    eager = "import nvclass.cli, nvclass.execution.checkpoint as c; c.SAVE_EVERY = 0; nvclass.cli.main()"
-    with subprocess.Popen([COMMAND[0], "-c", eager, *command[3:]], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not any(path.stat().st_size for path in folder.glob("*")):
-            time.sleep(0.01)
-        time.sleep(0.05)
-        process.kill()
-    resumed = subprocess.run(command, capture_output=True, text=True)
-    assert "Resuming" in resumed.stderr
-    assert json.loads(resumed.stdout)["predictions"] == whole["predictions"]
-    assert not folder.exists()
+KILLED_AFTER_ONE_BLOCK = """
+import os, nvclass.cli, nvclass.engine.study as study, nvclass.execution.checkpoint as checkpoint
+study.BLOCK_SECONDS = checkpoint.SAVE_EVERY = 1e-9
+save = checkpoint.Checkpointed._save
+checkpoint.Checkpointed._save = lambda *arguments: (save(*arguments), os.kill(os.getpid(), 9))
+nvclass.cli.main()
+"""
+
+
+def test_a_killed_run_resumes_to_the_same_predictions(run, table, tmp_path, monkeypatch):
+    keys = {"TYPE": "2_2", "PatternFile": table(*blobs([40, 40])), "Loop": 5, "MaxLearnCycles": 50}
+    whole = run(**keys).json
+    assert subprocess.run([sys.executable, "-c", KILLED_AFTER_ONE_BLOCK, "run", "job.inp"]).returncode == -9
+    monkeypatch.setattr(study, "BLOCK_SECONDS", 1e-9)
+    resumed = run(**keys)
+    assert re.search(r"Resuming from job.checkpoint: 1 of (?!1 )", resumed.stderr)
+    assert resumed.json["predictions"] == whole["predictions"]
+    assert not (tmp_path / "job.checkpoint").exists()
