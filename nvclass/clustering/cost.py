@@ -49,7 +49,7 @@ def _mixture_seconds(rows: int, width: int, counts: range, options: ClusterOptio
     for model in models_for(options.covariance, width):
         allowed = (k for k in counts if rows >= rows_needed(model, k, width, options.regularize))
         gaussians = sum(k * (1 + k / 25) for k in allowed)  # More of them also converge more slowly.
-        a_row, a_step = width + 4, 2 * width**2
+        a_row, a_step = width + 4.0, 2 * width**2
         if is_oriented(model):
             a_row, a_step = a_row + width**2 / 10, 3 * width**3
         seconds += gaussians * ((5 * sample + 2 * rows) * a_row + 5 * a_step) * 6e-9

@@ -51,8 +51,8 @@ def profiles(data: Dataset, columns: Array, labels: Array, clusters: int) -> lis
         for column in columns:
             feature, values = data.features[column], np.ascontiguousarray(data.x[:, column])
             present = assigned & ~np.isnan(values)
-            known = (values, labels) if present.all() else (values[present], labels[present])
-            found.append((_categorical if feature.levels else _numeric)(feature, *known, clusters))
+            rows = slice(None) if present.all() else present
+            found.append((_categorical if feature.levels else _numeric)(feature, values[rows], labels[rows], clusters))
     return sorted(found, key=lambda profile: -round(profile.explained, 9))
 
 

@@ -143,7 +143,7 @@ def _frame(plot: Plot, axes: Axes) -> None:
 
 def _legend(figure: Figure, marks: Sequence[Mark], handles: Sequence[Any]) -> None:
     """Above the axes, where long names cannot squeeze them. Marks with one label share an entry."""
-    entries: dict[str, tuple[Any, ...]] = {}
+    entries: dict[str, Any] = {}
     for mark, handle in zip(marks, handles, strict=True):
         if label := getattr(mark, "label", ""):
             entries[label] = (*entries.get(label, ()), handle)[:2]
@@ -170,10 +170,10 @@ def _name_points(axes: Axes, marks: Sequence[Points]) -> None:
     taken = [Bbox([spot - 4, spot + 4]) for spot in spots]
     for (x, y, name), spot in zip(named, spots, strict=False):
         text = axes.annotate(shortened(name, 24), (x, y), (0, 0), textcoords="offset points", fontsize=7.5)
-        width, height = text.get_window_extent().size + 2
+        width, height = text.get_window_extent().padded(1).size
         beside = [(left, up) for up in (-height / 2, 3, -height - 3) for left in (7, -width - 6)]
         for offset in (*beside, (-width / 2, 6), (-width / 2, -height - 6)):
-            box = Bbox.from_bounds(*(spot + offset), width, height)
+            box = Bbox([spot + offset, spot + offset + (width, height)])
             if axes.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
                 text.set(position=offset, va="bottom")
                 taken.append(box)
