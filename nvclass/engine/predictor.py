@@ -37,7 +37,7 @@ class Predictions:
         errors = data.response - self.values
         if not (scored := np.isfinite(errors) & ~shared).any():
             return None
-        true, groups = data.response[scored], data.groups and data.groups.codes[scored]
+        true, groups = data.response[scored], data.groups.codes[scored] if data.groups else None
         return score(errors[None, scored], true[None] - true.mean(), groups)
 
 
@@ -71,7 +71,7 @@ class Predictor:
             {name: np.where(np.isfinite(bound), bound, np.nan) for name, bound in bounds.items()},
             outside=(x < self.limits[0]) | (x > self.limits[1]),
             remote=extras.get("remote", np.zeros(len(x), bool)),
-            imputed=np.isnan(x[:, ~np.isnan(self.limits[0])]).any(axis=1),
+            imputed=np.isnan(x) @ ~np.isnan(self.limits[0]),
             reason=reasons(unusable, data.features),
             extras=extras,
         )

@@ -112,7 +112,7 @@ class Regression:
 
     @cached_property
     def level_rmse(self) -> float | None:
-        return self.by_level and rms(self.by_level.decisions - self.study.y)
+        return rms(self.by_level.decisions - self.study.y) if self.by_level else None
 
     @cached_property
     def correlations(self) -> Correlations:

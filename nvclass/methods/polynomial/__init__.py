@@ -90,7 +90,7 @@ class Downdater:
         if not len(rows):
             return _analysed(self.problem, factor, options)
         rest = factor.without(self.problem.x[rows], self.problem.y[rows])
-        return rest and _selected(rest, options)
+        return _selected(rest, options) if rest else None
 
 
 def _factored(problem: Problem, x: Array, y: Array) -> tuple[Factor, Options]:
@@ -132,7 +132,7 @@ def _check_sizes(x: Array, names: Sequence[str], degree: int) -> None:
     sizes = np.maximum(x.max(axis=0), -x.min(axis=0))
     extreme = np.abs(np.log10(np.where(sizes > 0, sizes, 1))) * degree > LARGEST_POWER
     if extreme.any():
-        name, size = names[extreme.argmax()], sizes[extreme.argmax()]
+        name, size = names[int(extreme.argmax())], sizes[extreme.argmax()]
         cause = f"The values of {name!r} reach {size:.3g}, too far from 1 to compute with at Degree={degree}."
         raise InputError(cause, "Give the column in other units.")
 

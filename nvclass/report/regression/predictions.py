@@ -61,11 +61,9 @@ class PredictionsView:
         fields = row_fields(self.data, self._figures, self.found.extras, self.examples)
         if score := self.score:
             fields |= {"test_rmse": score.rmse, "test_interval": score.interval, "scored": score.rows}
-        return (
-            fields
-            if self.data.response is None
-            else fields | {"shared_rows": self.data.row_numbers[self.shared]}
-        )
+        if self.data.response is not None:
+            fields["shared_rows"] = self.data.row_numbers[self.shared]
+        return fields
 
     def conclusion(self) -> Iterator[Block]:
         found, rows = self.found, len(self.data.x)
@@ -75,9 +73,9 @@ class PredictionsView:
             text += f" No prediction could be made for {counted(unanswered, 'row')}."
         if score := self.score:
             text += (
-                f" Against the true values of {counted(score.rows, 'row')}, the RMSE is {figure(score.rmse)}"
+                f" Against the true values of {counted(score.rows, 'row')}, the RMSE is {figure(score.rmse)} "
+                f"({between(score.interval)})."
             )
-            text += f" ({between(score.interval)})."
         if shared := int(self.shared.sum()):
             text += (
                 f" Left out of the score: {counted(shared, 'row')}, which the model was trained on, or which "
@@ -162,8 +160,6 @@ def track_record(record: TrackRecord) -> Iterator[str]:
     text = f"When it was trained, the model had a cross-validated RMSE of {figure(record.cv_rmse)}{interval}"
     if record.level_rmse is not None:
         text += f", and of {figure(record.level_rmse)} for a value that it had not seen"
-    yield text + (
-        ". That was not clearly better than guessing the mean."
-        if record.better_than_guessing is False
-        else "."
-    )
+    if record.better_than_guessing is False:
+        text += ". That was not clearly better than guessing the mean"
+    yield f"{text}."

@@ -79,9 +79,7 @@ def methods(result: Regression, selection: str) -> Section:
         selection,
         f"The RMSE was {figure(score.rmse)} (approximate {between(score.interval)}), against "
         f"{figure(score.baseline_rmse)} for always predicting the training mean.",
-        f"A test with {len(test.shuffled):,} permutations of the response gave p = {test.p:.3g}."
-        if test
-        else "",
+        test and f"A test with {len(test.shuffled):,} permutations of the response gave p = {test.p:.3g}.",
         *cautions(result),
     ]
     return Section("Methods paragraph", [" ".join(filter(None, sentences))])
