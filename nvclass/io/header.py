@@ -75,14 +75,12 @@ def _take_header(top: Top, rows: list[Row], at: int, body: Body, codes: Sequence
         for row in rows[at + 1 : min(len(rows) - 1, at + 3)]
     ]
     units = list(takewhile(lambda row: _is_units(row.cells, body, codes), below))
+    upper = rows[at - 1].cells if at and rows[at - 1].line + 1 == rows[at].line else []
     if units and (joined := _joined(names, units[0].cells, names)):
         names, last, units = joined, at + 1, units[1:]
-    elif (
-        at
-        and rows[at - 1].line + 1 == rows[at].line
-        and (joined := _joined(rows[at - 1].cells, names, names))
-    ):
-        names, first = joined, at - 1
+    elif upper and not any(map(is_number, upper)) and (joined := _joined(upper, names, names)):
+        count, first = Counter(names), at - 1
+        names = [own if own and count[own] == 1 else both for own, both in zip(names, joined, strict=True)]
     top.header = names
     top.decisions["Header"] = "line " + " and ".join(str(row.line) for row in rows[first : last + 1])
     top.skipped |= {row.line: f"units, {quoted(' '.join(row.cells).strip())}" for row in units}

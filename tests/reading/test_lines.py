@@ -163,6 +163,12 @@ def test_a_header_of_two_rows(load, ask, tmp_path):
         assert (data.x.tolist(), data.ids) == ([[1.5, 2, 3, 4], [5, 6, 7, 8]], ["s1", "s2"])
 
 
+@pytest.mark.parametrize("above", ["Year,1992,,", "Sample,Measured,,Answer"])
+def test_names_that_suffice_are_not_joined_to_the_line_above(load, above):
+    data = load(f"{above} / ,a,b,class / 7,1.5,2,A / 9,3,4,B")
+    assert (data.feature_names, data.ids) == (["a", "b"], ["7", "9"])
+
+
 ODD = [
     '5" pipe', '"', '"Big" pit', "#1", "# 2", "#", "Pit # 3", "Tromsø", "séisme", "l'été", "µm",
     "a, b", "a; b", "x|y", "two\nlines", "SD", "Total", "NA", "",
