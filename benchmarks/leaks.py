@@ -66,7 +66,11 @@ def independent_rows(path: Path, seed: int) -> Iterator[tuple[str, Path]]:
         "two rounded columns": (signal + rng.normal(size=(rows, 2))).round(1),
         "scores from 1 to 5": np.clip(np.rint(signal / 2 + 2 + 0.5 * rng.normal(size=(rows, 6))), 1, 5),
     }.items():
-        yield kind, write_table(path, [*(f"x{j}" for j in range(x.shape[1])), "class"], [*x.T, y])
+        order = np.argsort(x[:, 0], kind="stable") if seed % 2 else np.arange(rows)  # Or sorted by class.
+        yield (
+            kind,
+            write_table(path, [*(f"x{j}" for j in range(x.shape[1])), "class"], [*x[order].T, y[order]]),
+        )
 
 
 def read(path: Path, kind: str = "class") -> Dataset:
@@ -92,15 +96,16 @@ def main() -> None:
                 errors.append([nvclass.run(**keys, Method=m)["error_rate"] for m in arguments.methods])
             means = "".join(f" {error:.1%} |" for error in np.mean(errors, axis=0))
             print(f"| {kind} | {found} of {len(seeds)} |{means}", flush=True)
-        wrong: dict[str, list[bool]] = {}
+        wrong: dict[str, list[tuple[bool, bool]]] = {}
         for seed in range(10 * len(seeds)):
             for kind, table in independent_rows(path, seed):
                 data = read(table)
                 lost = len(data.features) < len(data.origin.columns) - 1
-                wrong.setdefault(kind, []).append(bool(data.groupings) or lost)
-        print("\n| Independent rows | Grouped, or a feature lost |")
+                wrong.setdefault(kind, []).append((bool(data.groupings), lost))
+        print("\n| Independent rows | Tables | Grouped | Feature lost |")
         for kind, cases in wrong.items():
-            print(f"| {kind} | {sum(cases)} of {len(cases)} |")
+            grouped, lost = np.sum(cases, axis=0)
+            print(f"| {kind} | {len(cases)} | {grouped} | {lost} |")
     for table in (path for folder in arguments.folders for path in sorted(folder.glob("*.csv"))):
         header = table.read_text().partition("\n")[0].split(",")
         data = read(table, "class" if "class" in header else "response")

@@ -11,7 +11,8 @@ from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
 from nvclass.io.copies import find_copies
 from nvclass.io.giveaways import find_giveaways
-from nvclass.io.groups import GroupColumn, find_group_columns, groupings, named_by_user, unheeded
+from nvclass.io.group_columns import GroupColumn, find_group_columns, named_by_user, unheeded
+from nvclass.io.groups import groupings
 from nvclass.io.identifiers import counters
 from nvclass.io.labels import check_classes, with_label
 from nvclass.io.options import ReadOptions
@@ -21,7 +22,7 @@ from nvclass.io.times import read_times
 from nvclass.wording import listed, named, quoted
 
 COUNTER = "numbers the rows; Features= would include it"
-GROUPS = "names the samples"
+GROUPS = "names the samples; Features= would include it"
 
 
 def load_patterns(
@@ -50,7 +51,7 @@ def dataset_of(
     found = _find_groups(table, data, roles, chosen, conventions)
     data = _without(data, table, roles, {one.column: GROUPS for one in found if not one.measured})
     if label != "response":  # In a regression, a column that counts may be the design.
-        data = _without(data, table, roles, dict.fromkeys(_counters(data, roles), COUNTER))
+        data = _without(data, table, roles, dict.fromkeys(_counters(data, roles, [*chosen, *found]), COUNTER))
     _check_features(table, roles, levels=True)
     if roles.id is None:
         names = [one.column for one in chosen if one.unit] + [one.column for one in found if not one.measured]
@@ -64,7 +65,8 @@ def dataset_of(
     if supervised:
         data = replace(data, giveaways=find_giveaways(data))
     table.notes.extend(cautions(data, supervised))
-    groups = {one.name: one.unit for one in data.groupings if one.name}
+    stems = [table.names[one.column] for one in found if one.by_stem]  # New rows must show these anew.
+    groups = {one.name: one.unit for one in data.groupings if one.name and one.name not in stems}
     origin = replace(data.origin, groups=tuple(groups.items()), relabel=columns.renames)
     return assemble.finish(replace(data, origin=origin), table), roles
 
@@ -92,14 +94,16 @@ def _find_groups(
     return find_group_columns(table, data, candidates)
 
 
-def _counters(data: Dataset, roles: Roles) -> list[int]:
+def _counters(data: Dataset, roles: Roles, groups: list[GroupColumn]) -> list[int]:
     """A table's only feature is kept, since that can only be what the user means."""
-    numeric = [i for i, feature in enumerate(data.features) if not feature.levels]
-    found = counters(data.x, data.labels and data.labels.codes)
-    if not found and numeric and (original := find_copies(data)) is not None:
-        rows = np.unique(original)
-        found = counters(data.x[rows], data.labels and data.labels.codes[rows])
-    return [roles.features[i] for i in found if i in numeric] if len(found) < len(data.features) else []
+    found = set(counters(data.x, data.labels and data.labels.codes))
+    # A column may also number the samples, or the rows as they were before some were copied.
+    for codes in [one.codes(data) for one in groups if one.unit][:1] or [find_copies(data)]:
+        if codes is not None:
+            rows = np.sort(np.unique(codes, return_index=True)[1])
+            found.update(counters(data.x[rows], data.labels and data.labels.codes[rows]))
+    numeric = [roles.features[i] for i in sorted(found) if not data.features[i].levels]
+    return numeric if len(numeric) < len(data.features) else []
 
 
 def _without(data: Dataset, table: Table, roles: Roles, reasons: dict[int, str]) -> Dataset:
@@ -163,5 +167,5 @@ def _describe(table: Table, roles: Roles) -> None:
             f"{listed(n)} ({reason})" for reason, n in by_reason.items()
         )
     for reason, names in by_reason.items():
-        if reason not in (IGNORED, IDENTIFIER, BOOKKEEPING, GROUPS):  # These are no surprise.
+        if reason not in (IGNORED, IDENTIFIER, BOOKKEEPING):  # These are no surprise.
             table.notes.append(f"Left out column {named(names)}: {reason}.")

@@ -37,6 +37,16 @@ def _counts(column: Array, labels: Array | None, position: int, so_far: bool = F
     return bool((steps > 0).all() and (position == 0 or 3 * consecutive >= len(gaps)))
 
 
+def count_values(codes: Array) -> int:
+    return int(np.count_nonzero(np.bincount(codes[codes >= 0])))
+
+
+def has_many_values(codes: Array) -> bool:
+    """More than categories have: each value has at most twice as many rows as there are values."""
+    values = count_values(codes)
+    return values >= LEAST_VALUES and 2 * values**2 >= np.count_nonzero(codes >= 0)
+
+
 def sharing(codes: Array) -> tuple[Array, Array]:
     """Pairs of rows that share a value: each row with one other. Negative codes are gaps."""
     order = _order_by(codes)
@@ -67,9 +77,8 @@ def names_samples(codes: Array, data: Dataset, target: Array, numeric: bool, own
 
     `codes` follow the order of the values, and `own` is the column's place among the features.
     """
-    filled = codes[codes >= 0]
-    values = np.count_nonzero(np.bincount(filled))
-    if values < LEAST_VALUES or 2 * values**2 < len(filled) or 2 * len(filled) < len(codes):
+    filled, values = codes[codes >= 0], count_values(codes)
+    if not has_many_values(codes) or 2 * len(filled) < len(codes):
         return False
     first, second = sharing(codes)
     if len(first) < LEAST_VALUES:
@@ -90,7 +99,18 @@ def names_samples(codes: Array, data: Dataset, target: Array, numeric: bool, own
         return (erratic or score == 1) and are_alike(codes, data.x, target, own)
     changes = np.count_nonzero(np.diff(target[each]))
     erratic = changes >= 3 * len(np.unique(target)) and agreement(target, each[:-1], each[1:]) < 0.4
-    return erratic or are_alike(codes, data.x, target, own)
+    in_blocks = score == 1 and _in_blocks(codes, len(np.unique(target)))
+    return erratic or in_blocks or are_alike(codes, data.x, target, own)
+
+
+def _in_blocks(codes: Array, classes: int) -> bool:
+    """Each value's rows stand together, and not just because the table is sorted by a measurement."""
+    starts = np.flatnonzero(np.diff(codes, prepend=-2))
+    if len(starts) > len(np.unique(codes)):
+        return False
+    steps, sizes = np.diff(codes[starts]), np.diff(starts, append=len(codes))
+    unsorted = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) >= classes
+    return bool(unsorted or np.bincount(sizes)[2:].max() >= 0.75 * len(sizes))
 
 
 def _variety(target: Array) -> float:

@@ -57,6 +57,25 @@ def test_a_column_that_names_samples_groups_and_names_the_rows(load, name, cell,
     assert (data.groupings, data.feature_names) == ((), ["a", "b", "c"])
 
 
+@pytest.mark.parametrize("form", ["S{}_{}", "w{}-rep{}.csv", "ZT{} ({})", "{}{:c}"])
+def test_replicates_that_differ_only_in_their_ending(load, form):
+    names = [form.format(subject, 97 + i % 3) for i, subject in enumerate(SUBJECT)]
+    data = load(csv(name=names, **replicates()))
+    assert (parts(data.groupings[0]), data.ids) == (BY_SUBJECT, names)
+    assert not load(csv(name=names, **replicates(spread=50))).groupings
+
+
+def test_numbered_samples_are_found_even_if_their_rows_are_not_alike(load):
+    data = load(csv(k=SUBJECT, **replicates(spread=50, by_class=True)))
+    assert (summary(data), data.feature_names) == ([("k", 20, "sample")], ["a", "b", "c"])
+
+
+def test_a_second_numbering_of_the_samples_is_no_feature_but_their_age_is(load):
+    age = np.random.default_rng(0).integers(20, 70, 20)[SUBJECT]
+    data = load(csv(patient=[f"P{i}" for i in SUBJECT], k=SUBJECT, age=age, **replicates(by_class=True)))
+    assert data.feature_names == ["age", "a", "b", "c"]
+
+
 def test_replicated_noise_scores_as_noise(run, tmp_path):
     (tmp_path / "t.csv").write_text(csv(k=SUBJECT, **replicates()))
     keys = {"TYPE": "2_2", "PatternFile": "t.csv", "Method": "forest", "Trees": 30}
@@ -88,6 +107,8 @@ def test_measurements_that_repeat_stay_features(load):
     iris = load_iris()
     data = load(csv(**dict(zip("abcd", (10 * iris.data.T).astype(int), strict=True)), y=iris.target))
     assert (len(data.features), data.groupings) == (4, ())
+    animals = np.random.default_rng(0).choice(["cat", "dog", "cow", "hen", "ewe"], 150)
+    assert load(csv(animal=animals, a=iris.data[:, 0], y=iris.target)).feature_names == ["animal", "a"]
     hours = np.random.default_rng(0).integers(24, size=150)
     hours = hours[np.argsort((hours > 8) & (hours < 17), kind="stable")]
     data = load(csv(hour=hours, a=iris.data[:, 0], y=(hours > 8) & (hours < 17)))

@@ -1,0 +1,197 @@
+"""Finding the columns that name a sample, subject or event with several rows."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nvclass.data import Array, Coded, Dataset
+from nvclass.io import column_names
+from nvclass.io.cells import BLANK, encode, has_fractions
+from nvclass.io.columns import Table
+from nvclass.io.copies import find_copies
+from nvclass.io.identifiers import (
+    AGREEMENT,
+    LEAST_VALUES,
+    agreement,
+    are_alike,
+    count_values,
+    has_many_values,
+    names_samples,
+    sharing,
+)
+from nvclass.wording import quoted
+
+EDGE_COLUMNS = 25  # In a wide table, identifiers stand at either end.
+SCREENED_ROWS = 500
+UNKNOWN = ("NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "null", "None", "-")  # These name no sample.
+# How a replicate's name ends: S1_2, S1-rep2.csv, S1 (2), S1b.
+_ENDING = re.compile(r"([-_ .#/(]+[^\W_]*?\d+\)?|[-_ .][^\W_]{1,5}|(?<=\d)[^\W\d_])(\.[A-Za-z]\w{1,4})?$")
+
+
+@dataclass(frozen=True)
+class GroupColumn:
+    column: int
+    values: Coded  # For every row of the table, also those that the data leave out.
+    unit: str | None = None
+    measured: bool = False  # A property of the sample, such as an event's latitude, which stays a feature.
+    by_stem: bool = False  # The cells differ, but only in their endings.
+
+    def codes(self, data: Dataset) -> Array:
+        return self.values.codes[data.row_numbers - 1]
+
+
+def read_group_column(table: Table, column: int, gaps: Sequence[str] = UNKNOWN) -> GroupColumn:
+    return GroupColumn(column, encode(table.cells(column), (*BLANK, *table.style.missing_codes, *gaps)))
+
+
+def find_group_columns(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
+    """The most certain come first."""
+    numeric = {feature.name for feature in data.features if not feature.levels}
+    texts = [j for j in candidates if table.names[j] not in numeric and np.isinf(table.values(j)).any()]
+    named = [j for j in candidates if _is_named(table.names[j]) or j in table.unnamed]
+    repeating = [read_group_column(table, j) for j in sorted({*named, *texts}) if _repeats(table, j)]
+    found = sorted(
+        (_with_unit(table, data, one) for one in repeating if _groups_rows(table, data, one)),
+        key=lambda one: (
+            not one.unit,
+            not column_names.thing(table.names[one.column]),
+            -len(one.values.names),
+        ),
+    )
+    # Beside a known identifier, numbers that repeat with it are properties of the sample.
+    if _target(data) is None or any(_agrees(data, one) for one in found):
+        return found
+    others = _numbered_samples(table, data, set(candidates).difference(named, texts))
+    return [*(others or _stems(table, data, set(texts).difference(one.column for one in found))), *found]
+
+
+def named_by_user(table: Table, data: Dataset, column: int) -> GroupColumn:
+    """A column of GroupColumn, which may name samples, but also stations or folds."""
+    one = read_group_column(table, column, gaps=())
+    if (empty := one.codes(data) < 0).any():
+        cause = f"The group column {quoted(table.names[column])} is empty here."
+        remedy = "Give every row a group, or remove GroupColumn."
+        raise table.error(cause, remedy, data.row_numbers[empty.argmax()] - 1)
+    is_thing = column_names.thing(table.names[column]) or _groups_rows(table, data, one)
+    return _with_unit(table, data, one) if is_thing else one
+
+
+def unheeded(table: Table, data: Dataset, columns: Collection[int]) -> Iterator[str]:
+    """Notes on identifiers that repeat but group no rows, such as those of stations."""
+    for j in columns:
+        if table.names[j] not in data.group_names and _repeats(table, j):
+            codes = read_group_column(table, j).codes(data)
+            if 2 < count_values(codes) < np.count_nonzero(codes >= 0):
+                remedy = "If such rows are not independent, name it in GroupColumn=."
+                yield f"Values of {quoted(table.names[j])} repeat. {remedy}"
+
+
+def _target(data: Dataset) -> Array | None:
+    """Classes as integers, or a response as floats. Rows without a label count as one more class."""
+    if data.labels:
+        return data.labels.codes + 1
+    return None if data.response is None else np.nan_to_num(data.response)
+
+
+def _agrees(data: Dataset, one: GroupColumn, least: float = AGREEMENT) -> bool:
+    target = _target(data)
+    return target is None or agreement(target, *sharing(one.codes(data))) >= least
+
+
+def _with_unit(table: Table, data: Dataset, one: GroupColumn) -> GroupColumn:
+    """Event or sample, if each value has one label, but for a few mistaken classes."""
+    if one.measured or not _agrees(data, one, AGREEMENT if data.response is None else 1):
+        return one
+    return replace(one, unit=column_names.thing(table.names[one.column]) or "sample")
+
+
+def _is_named(name: str) -> bool:
+    return column_names.is_identifier(name) or bool(column_names.thing(name))
+
+
+def _repeats(table: Table, column: int) -> bool:
+    return len(set(table.cells(column))) < table.rows
+
+
+def _place(data: Dataset, name: str) -> int | None:
+    return data.feature_names.index(name) if name in data.feature_names else None
+
+
+def _groups_rows(table: Table, data: Dataset, one: GroupColumn) -> bool:
+    """The plainer the name, the less its values have to show."""
+    name, target, codes = table.names[one.column], _target(data), one.codes(data)
+    values, own = count_values(codes), _place(data, name)
+    if not 2 < values < np.count_nonzero(codes >= 0):
+        return False
+    if own is not None and has_fractions(data.x[:, own]):
+        return False
+    agrees = target is not None and _agrees(data, one)
+    if agrees and data.labels and values <= len(data.labels.names):
+        return False  # Another spelling of the label.
+    if column_names.is_numbered_thing(name) or name.lower() == "id":
+        return True
+    if column_names.thing(name):  # `animal` may also hold cat and dog.
+        numbered = all(any(map(str.isdigit, value)) for value in one.values.names)
+        return values >= 5 and (agrees or numbered or has_many_values(codes))
+    if target is None:
+        return False
+    if _is_named(name) or one.column in table.unnamed:
+        # Row numbers repeat too, where two tables were stacked.
+        return (
+            agrees and values >= 5 and (name.lower().endswith("id") or are_alike(codes, data.x, target, own))
+        )
+    return names_samples(codes, data, target, False, own)
+
+
+def _numbered_samples(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
+    """The column of numbers that names samples, if any: whole numbers before others, then the finest."""
+    only = data.features[0].name if len(data.features) == 1 else None
+    edges = [j for j in sorted(candidates) if min(j, len(table.names) - 1 - j) < EDGE_COLUMNS]
+    rows, target = np.arange(len(data.x)), np.asarray(_target(data))
+    likely = [j for j in edges if table.names[j] != only and _may_name_samples(table, data, target, j)]
+    if likely and (original := find_copies(data)) is not None:  # Every column repeats with a copied row.
+        rows = rows[original == rows]
+    found = []
+    for j in likely:
+        values = table.values(j)[data.row_numbers[rows] - 1]
+        codes, measured = _ranks(values), has_fractions(values)
+        # Measurements repeat too, as a quarry's latitude does, but then many other values stand alone.
+        alone = np.count_nonzero(np.bincount(codes[codes >= 0]) == 1) / len(codes)
+        if alone <= (0.1 if measured else 0.3):
+            distinct = data if len(rows) == len(data.x) else replace(data, x=data.x[rows])
+            if names_samples(codes, distinct, target[rows], True, _place(data, table.names[j])):
+                found.append((measured, -codes.max(), j))
+    return [
+        _with_unit(table, data, replace(read_group_column(table, j), measured=measured))
+        for measured, _, j in sorted(found)[:1]
+    ]
+
+
+def _may_name_samples(table: Table, data: Dataset, target: Array, column: int) -> bool:
+    """The first rows clear nearly every column, so that a large table is not scanned."""
+    head = table.values(column)[data.row_numbers[:SCREENED_ROWS] - 1]
+    if len(np.unique(head)) > 7 / 8 * len(head) and has_fractions(head):
+        return False
+    first, second = sharing(_ranks(head))
+    return len(first) < 20 or agreement(target[: len(head)], first, second) > AGREEMENT - 0.2
+
+
+def _stems(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
+    """A column that gives each replicate its own name, by adding an ending to the sample's."""
+    target = np.asarray(_target(data))
+    for j in sorted(candidates):
+        head = table.cells(j)[:SCREENED_ROWS]
+        stems = {_ENDING.sub("", cell[:200].strip()) for cell in head}
+        if LEAST_VALUES <= len(stems) < len(set(head)) and table.names[j] not in data.feature_names:
+            values = encode([_ENDING.sub("", cell[:200]) for cell in table.text(j)])
+            one = GroupColumn(j, values, by_stem=True)
+            codes = one.codes(data)
+            if names_samples(codes, data, target, False, None) and are_alike(codes, data.x, target, None):
+                return [_with_unit(table, data, one)]
+    return []
+
+
+def _ranks(values: Array) -> Array:
+    return np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
