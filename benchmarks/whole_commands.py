@@ -11,29 +11,26 @@ import resource
 import subprocess
 import sys
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 import nvclass
 from benchmarks.harness import best_of
 from benchmarks.peers import classify
+from benchmarks.peers.classify import FOREST, LINEAR, LOGISTIC, PLAIN, RBF
 from benchmarks.tables import write_classes
 
-LOGISTIC = ("scikit-learn logistic", "warm L-BFGS", "warm Newton")
-FOREST = ("scikit-learn forest", *(["LightGBM forest"] if find_spec("lightgbm") else []))
-LINEAR = ("scikit-learn linear SVC", "scikit-learn LinearSVC")
 # Keys, (rows, columns, classes), folds (0 is leave-one-out) and peers.
 CASES = [
-    ({"Method": "logistic"}, (300, 10, 2), 0, LOGISTIC),
-    ({"Method": "logistic"}, (400, 13, 3), 0, LOGISTIC),
-    ({"Method": "logistic"}, (60_000, 18, 2), 10, LOGISTIC),
-    ({"Method": "logistic"}, (60_000, 18, 4), 10, LOGISTIC),
+    ({"Method": "logistic"}, (300, 10, 2), 0, [PLAIN, *LOGISTIC]),
+    ({"Method": "logistic"}, (400, 13, 3), 0, [PLAIN, *LOGISTIC]),
+    ({"Method": "logistic"}, (60_000, 18, 2), 10, [PLAIN, *LOGISTIC]),
+    ({"Method": "logistic"}, (60_000, 18, 4), 10, [PLAIN, *LOGISTIC]),
     ({"Method": "forest"}, (300, 10, 2), 10, FOREST),
-    ({"Method": "forest"}, (6000, 18, 2), 3, FOREST),
+    ({"Method": "forest"}, (5000, 18, 2), 2, FOREST),
     ({"Method": "margin"}, (300, 13, 3), 0, LINEAR),
     ({"Method": "margin"}, (10_000, 18, 2), 5, LINEAR),
-    ({"Method": "margin", "Kernel": "rbf"}, (300, 13, 3), 0, ["scikit-learn SVC"]),
-    ({"Method": "margin", "Kernel": "rbf"}, (10_000, 18, 2), 5, ["scikit-learn SVC"]),
+    ({"Method": "margin", "Kernel": "rbf"}, (300, 13, 3), 0, RBF),
+    ({"Method": "margin", "Kernel": "rbf"}, (10_000, 18, 2), 5, RBF),
 ]
 
 

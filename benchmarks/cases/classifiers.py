@@ -7,7 +7,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest, SequentialFeatureSelector
-from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
@@ -15,6 +14,7 @@ from sklearn.preprocessing import PowerTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from benchmarks.harness import Case, cpu_seconds
+from benchmarks.peers import classify
 from benchmarks.tables import read_classes, write_classes
 
 PEER_SECONDS = 0.7  # A peer is timed on as many folds as fit in this, and scaled up.
@@ -50,15 +50,26 @@ def cross_validate(steps, folds, runs, folder):
     return cpu_seconds(lambda: read_classes(folder)) + np.mean(times) * (folds or len(y)) * runs
 
 
-def case(name, shape, folds, keys, *steps):
-    """`folds` None is leave-one-out."""
+def scripted(peer, folds, folder):
+    """As `cross_validate`, for a peer of `classify`. A warm start pays for its first fold only once."""
+    x, y = read_classes(folder)
+    errors, times = classify.fold_errors(peer, x, y, folds), []
+    while len(times) < (folds or len(y)) and (len(times) < 2 or sum(times) < PEER_SECONDS):
+        times.append(cpu_seconds(lambda: next(errors)))
+    errors.close()
+    return cpu_seconds(lambda: read_classes(folder)) + times[0] + np.mean(times[1:]) * ((folds or len(y)) - 1)
+
+
+def case(name, shape, folds, keys, *steps, peers=()):
+    """`folds` None is leave-one-out. The peers are a pipeline of `steps`, and those of `classify` by name."""
 
     def write(folder):
         return {"TYPE": "2_2"} | write_classes(folder, *shape) | keys | ({"Folds": folds} if folds else {})
 
     peer = partial(cross_validate, steps, folds, 1 + keys.get("Permutations", 0))
     size = f"{shape[0]:,} x {shape[1]}, {shape[2]} classes, {f'{folds} folds' if folds else 'leave-one-out'}"
-    return Case(f"{name}, {size}", write, {"scikit-learn": peer} if steps else {})
+    named = {other: partial(scripted, other, folds) for other in peers}
+    return Case(f"{name}, {size}", write, named | ({"scikit-learn": peer} if steps else {}))
 
 
 def screen_with_scipy(folder):
@@ -98,16 +109,18 @@ CASES = [
     ),
     case("qda", SMALL, None, {"Method": "qda"}, QuadraticDiscriminantAnalysis()),
     case("qda", LONG, 10, {"Method": "qda"}, QuadraticDiscriminantAnalysis()),
-    case("logistic", SMALL, None, {"Method": "logistic"}, LogisticRegression()),
-    case("logistic", (120, 300, 2), None, {"Method": "logistic"}, LogisticRegression()),
-    case("logistic", LETTERS, 5, {"Method": "logistic"}, LogisticRegression()),
-    case("logistic", LONG, 10, {"Method": "logistic"}, LogisticRegression()),
-    case("margin", SMALL, None, {"Method": "margin"}, SVC(kernel="linear")),
-    case("margin", (5000, 18, 2), 5, {"Method": "margin"}, SVC(kernel="linear")),
-    case("margin, rbf", SMALL, None, RBF, SVC()),
-    case("margin, rbf", (1000, 18, 2), None, RBF, SVC()),
-    case("margin, rbf", (8000, 18, 2), 5, RBF, SVC()),
-    case("forest", SMALL, None, {"Method": "forest"}, RandomForestClassifier(200)),
+    case("logistic", SMALL, None, {"Method": "logistic"}, peers=classify.LOGISTIC),
+    case("logistic", (120, 300, 2), None, {"Method": "logistic"}, peers=["warm L-BFGS"]),
+    case("logistic", (5000, 500, 2), 5, {"Method": "logistic"}, peers=classify.LOGISTIC),
+    case("logistic", LETTERS, 5, {"Method": "logistic"}, peers=classify.LOGISTIC),
+    case("logistic", LONG, 10, {"Method": "logistic"}, peers=classify.LOGISTIC),
+    case("margin", SMALL, None, {"Method": "margin"}, peers=classify.LINEAR),
+    case("margin", (5000, 18, 2), 5, {"Method": "margin"}, peers=classify.LINEAR),
+    case("margin, rbf", SMALL, None, RBF, peers=classify.RBF),
+    case("margin, rbf", (1000, 18, 2), None, RBF, peers=classify.RBF),
+    case("margin, rbf", (8000, 18, 2), 5, RBF, peers=classify.RBF),
+    case("forest", SMALL, None, {"Method": "forest"}, peers=classify.FOREST),
+    case("forest", (5000, 18, 2), 2, {"Method": "forest"}, peers=classify.FOREST),
     case("forest", (5000, 16, 26), 3, {"Method": "forest"}, RandomForestClassifier(200)),
     case("mixture", SMALL, None, {"Method": "mixture"}, MixturePerClass()),
     case("mixture", (20_000, 8, 2), 5, {"Method": "mixture"}, MixturePerClass()),

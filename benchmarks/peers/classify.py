@@ -1,18 +1,22 @@
-"""The script that a user would write: python classify.py PEER TABLE FOLDS
+"""A user's script for cross-validation: python classify.py PEER TABLE FOLDS
 
-It imports only what its peer needs, scales inside each fold, and skips scikit-learn's pipeline and checks.
+It imports only what its peer needs and scales inside each fold. The peers skip scikit-learn's pipeline
+and checks, except for PLAIN, which is logistic regression as scikit-learn's manual writes it.
 """
 
 import sys
 import warnings
+from importlib.util import find_spec
 
 import numpy as np
 
+PLAIN = "scikit-learn pipeline"
 
-def logistic(**options):
+
+def warm_logistic(solver):
     from sklearn.linear_model import LogisticRegression
 
-    return LogisticRegression(**options)
+    return LogisticRegression(solver=solver, warm_start=True)
 
 
 def svc(kernel):
@@ -35,13 +39,15 @@ def forest():
 
 
 class LightForest:
-    """LightGBM's forest mode, with 200 trees grown in full. It grows that many for each of several classes."""
+    """LightGBM's forest mode, with 200 trees grown in full, or 200 a class for more than two."""
 
     def fit(self, x, y):
         import lightgbm
 
         classes = y.max() + 1
-        target = {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
+        target = (
+            {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
+        )
         shape = {"num_leaves": min(len(y), 4096), "min_data_in_leaf": 1, "min_data_in_bin": 1}
         draws = {"bagging_freq": 1, "bagging_fraction": 0.632, "feature_fraction_bynode": x.shape[1] ** -0.5}
         options = {"boosting": "rf", "num_threads": 1, "verbose": -1, "force_col_wise": True}
@@ -53,16 +59,14 @@ class LightForest:
         return shares.argmax(axis=1) if shares.ndim == 2 else shares > 0.5
 
 
-PEERS = {
-    "scikit-learn logistic": logistic,
-    "warm L-BFGS": lambda: logistic(warm_start=True),
-    "warm Newton": lambda: logistic(warm_start=True, solver="newton-cholesky"),
-    "scikit-learn linear SVC": lambda: svc("linear"),
-    "scikit-learn LinearSVC": liblinear,
-    "scikit-learn SVC": lambda: svc("rbf"),
-    "scikit-learn forest": forest,
-    "LightGBM forest": LightForest,
+LOGISTIC = {
+    "warm L-BFGS": lambda: warm_logistic("lbfgs"),
+    "warm Newton": lambda: warm_logistic("newton-cholesky"),
 }
+LINEAR = {"scikit-learn linear SVC": lambda: svc("linear"), "scikit-learn LinearSVC": liblinear}
+RBF = {"scikit-learn SVC": lambda: svc("rbf")}
+FOREST = {"scikit-learn forest": forest} | ({"LightGBM forest": LightForest} if find_spec("lightgbm") else {})
+PEERS = LOGISTIC | LINEAR | RBF | FOREST
 
 
 def fold_errors(peer, x, y, folds):
@@ -78,10 +82,22 @@ def fold_errors(peer, x, y, folds):
             yield np.count_nonzero(model.predict((x[held] - mean) / deviation) != y[held])
 
 
+def plain_errors(x, y, folds):
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import KFold, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    return cross_val_predict(model, x, y, cv=KFold(folds or len(y))) != y
+
+
 if __name__ == "__main__":
     import pandas as pd
 
     warnings.simplefilter("ignore")
     table = pd.read_csv(sys.argv[2])
     labels = pd.factorize(table.pop("class"))[0]
-    print(sum(fold_errors(sys.argv[1], table.to_numpy(), labels, int(sys.argv[3]))) / len(labels))
+    task = table.to_numpy(), labels, int(sys.argv[3])
+    errors = plain_errors(*task) if sys.argv[1] == PLAIN else fold_errors(sys.argv[1], *task)
+    print(sum(errors) / len(labels))
