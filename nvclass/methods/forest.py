@@ -12,6 +12,9 @@ from nvclass.methods import trees
 from nvclass.methods.contract import Estimates, Fitted, Method, Problem, Scores, Shape, one_at_a_time
 from nvclass.methods.recipe import Recipe
 
+# A response would give each row a leaf of its own, so a split needs one row for every so many in the table.
+SPLIT_ROWS = 20_000
+
 
 # fmt: off
 @dataclass(frozen=True)
@@ -26,9 +29,13 @@ def fit(problem: Problem) -> Fitted:
     scale = trees.robust_scale(x)
     # Priors set how often a row is drawn. As weights they would hardly matter, since leaves are pure.
     draws = trees.bootstrap(rng, problem.options.trees, problem.weights[problem.train])
-    tries = _tries(x.shape[1], problem.classes)
+    tries, smallest = (
+        _tries(x.shape[1], problem.classes),
+        2 if problem.classes else max(2, len(y) // SPLIT_ROWS),
+    )
+    x = trees.rescaled(scale, x)
     forest = trees.grow(
-        trees.rescaled(scale, x), y, problem.classes, draws, rng, tries=tries, pulse=progress.pulse
+        x, y, problem.classes, draws, rng, tries=tries, smallest_split=smallest, pulse=progress.pulse
     )
     trace = {"leaves": np.array(forest.mean_leaf_count), "importance": forest.importance}
     return Fitted(scale | forest.arrays, trace)
@@ -47,8 +54,8 @@ def predict(arrays: Arrays, x: Array) -> Estimates:
 
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
-    splitting = 4e-9 * shape.rows * math.log2(shape.rows + 1) ** 2 * math.sqrt(shape.inputs) / 3
-    return recipe.options.trees * (1.2e-4 + splitting)
+    visits = shape.rows * math.log2(shape.rows + 1) * (1 + _tries(shape.inputs, shape.classes))
+    return 3e-4 + 1e-7 * shape.rows * shape.inputs + 1e-8 * visits * recipe.options.trees
 
 
 METHOD = Method("a random forest", fit, seconds, score, predict, options=Options)

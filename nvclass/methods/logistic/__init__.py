@@ -11,7 +11,7 @@ from nvclass.data import Array
 from nvclass.keys import POSITIVE, key
 from nvclass.methods.contract import NEVER, Fitted, Method, Problem, Shape
 from nvclass.methods.linear import score
-from nvclass.methods.logistic.newton import minimise
+from nvclass.methods.logistic.newton import FEW_COEFFICIENTS, minimise
 from nvclass.methods.logistic.objective import Batch
 from nvclass.methods.recipe import Recipe
 
@@ -85,7 +85,9 @@ def _standardise(z: Array) -> tuple[Array, Array]:
 
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
-    return 2e-3 + shape.rows * shape.classes * (4e-7 + 1e-8 * shape.inputs)
+    free, columns = shape.classes - 1, min(shape.inputs, shape.rows)
+    calls = 1e-4 if free * columns < FEW_COEFFICIENTS else 2e-3
+    return calls + shape.rows * (1e-8 * shape.inputs + free * (2e-7 + 2e-8 * columns))
 
 
 METHOD = Method(

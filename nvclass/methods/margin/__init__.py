@@ -88,7 +88,12 @@ def _require_separated(arrays: Arrays, problem: Problem) -> None:
 
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
-    return 6e-4 + shape.rows**2 * (1.5e-8 + 2e-10 * shape.inputs) * (1 + (recipe.options.kernel == "linear"))
+    size, inputs = 2 * shape.rows / shape.classes, shape.inputs  # Of a pair.
+    if recipe.options.kernel == "linear":
+        each_row = 7e-7 + 2e-6 * min(1, size / 300) + 7e-11 * inputs * min(size, 10 * inputs)
+    else:
+        each_row = 5e-7 + size * (1.6e-9 + 6e-11 * inputs)
+    return 3e-4 + shape.rows * (1e-8 * inputs + (shape.classes - 1) * each_row)
 
 
 def check(recipe: Recipe, outline: Outline) -> Iterator[SettingError]:

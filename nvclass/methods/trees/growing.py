@@ -72,6 +72,8 @@ def grow(
         )
         parts.append(room.trimmed(*used))
         before += used
-    arrays = dict(zip(Trees._fields, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+    pieces = dict(zip(Trees._fields, zip(*parts, strict=True), strict=True))
+    parts.clear()  # Each array's pieces are then freed as soon as it is joined.
+    arrays = {name: np.concatenate(pieces.pop(name)) for name in Trees._fields}
     arrays["values"][outputs:] *= unit
     return Forest(arrays | {"outputs": np.array(outputs)}, importance / (importance.sum() or 1))

@@ -9,7 +9,7 @@ LARGEST = 1e30
 
 def robust_scale(x: Array) -> Arrays:
     """A centre and spread that keep a column's detail in single precision, whatever its units or outliers."""
-    centre = np.quantile(x, 0.5, axis=0, method="lower")
+    centre = np.sort(x, axis=0)[(len(x) - 1) // 2].copy()
     gaps = np.sort(np.abs(x / 2 - centre / 2), axis=0)
     middle = np.minimum((len(x) + (gaps == 0).sum(axis=0)) // 2, len(x) - 1)
     spread = gaps[middle, np.arange(x.shape[1])]
