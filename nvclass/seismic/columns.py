@@ -35,7 +35,9 @@ def _left_out(names: Sequence[str]) -> dict[str, str]:
     reasons = {name: "bookkeeping" for name in names if _BOOKKEEPING.fullmatch(name)}
     if MEASURED_WITH in names:
         others = [name for name in names if name != "event_id" and not is_default_feature(name)]
-        reasons = {name: "bookkeeping" if name in RECORD_COLUMNS else _CARRIED for name in others} | reasons
+        reasons = {
+            name: "bookkeeping" if name in (*RECORD_COLUMNS, "origin_time") else _CARRIED for name in others
+        } | reasons
     if MEASURED_WITH in names or {"snr_p", "p_centroid_hz", *AMPLITUDES} <= set(names):
         reasons |= dict.fromkeys(AMPLITUDES, _RAW)
     return reasons

@@ -69,7 +69,7 @@ def measure(record: Record, options: FeatureOptions) -> Measurement:
         p.log_amplitude(),
         s.log_amplitude(),
         *log_ps,
-        *(power / total for phase in (p, s) for total in [phase.power(low, high)] for power in phase.bands),
+        *(power / phase.power(low, high) for phase in (p, s) for power in phase.bands),
         p.complexity(),
         *(math.sqrt(phase.power(split, high) / phase.power(low, split)) for phase in (p, s)),
         p.centroid(),

@@ -16,7 +16,7 @@ class Phase:
     def __init__(self, samples: Array | None, record: Record, options: FeatureOptions) -> None:
         self.record, self.span = record, options.span
         self.seconds = 0.0 if samples is None else len(samples) / record.rate
-        self.samples = samples
+        self.samples, self._powers = samples, dict[tuple[float, float], float]()
         if samples is not None:
             self.level = without_drift(samples, record.rate, self.span[0])
             # Long enough to keep neighbouring bands apart, and no longer, since it weakens the onset.
@@ -36,8 +36,10 @@ class Phase:
         return math.nan if self.samples is None else math.log10(self.samples.max() - self.samples.min())
 
     def power(self, low: float, high: float) -> float:
-        power = self.spectrum.power(low, high) if self.covers(low, high) else math.nan
-        return power if power > 0 else math.nan
+        if (low, high) not in self._powers:
+            power = self.spectrum.power(low, high) if self.covers(low, high) else math.nan
+            self._powers[low, high] = power if power > 0 else math.nan
+        return self._powers[low, high]
 
     def centroid(self) -> float:
         return self.spectrum.centroid(*self.span) if self.covers(*self.span) else math.nan

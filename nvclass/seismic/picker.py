@@ -4,6 +4,7 @@ ObsPy's `aic_simple` is the same criterion (Maeda 1985), but takes over a second
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -55,18 +56,22 @@ def pick_p(record: Record, earliest: float, latest: float, lag: Callable[[Array]
 
 def _energy(samples: Array, sound: Array, rate: float, noise: Array) -> Array:
     """Squared amplitude in units of the noise, after causal filters, which put nothing before an onset."""
-    filled = np.interp(np.arange(len(samples)), sound, samples[sound] / np.abs(samples[sound]).max())
+    filled = (
+        samples if len(sound) == len(samples) else np.interp(np.arange(len(samples)), sound, samples[sound])
+    )
+    filled = filled / np.abs(filled).max()
     filled -= np.linspace(filled[0], filled[-1], len(filled))
-    size = 1 << (len(filled) + int(2 * rate)).bit_length()
-    transform, s = np.fft.rfft(filled, size), 1j * np.tan(np.pi * np.fft.rfftfreq(size))
-    powers = []
-    for low, high in BANDS:
-        if low < 0.35 * rate:
-            above, below = s / np.tan(np.pi * low / rate), s / np.tan(np.pi * min(high / rate, 0.45))
-            gain = (above**2 / _butterworth(above)) ** 2 / _butterworth(below)
-            power = np.fft.irfft(transform * gain)[: len(filled)] ** 2
-            powers.append(power / max(power[noise].mean(), 1e-20))
-    return np.mean(powers, axis=0)
+    size = 1024 * (int(len(filled) + 2 * rate) // 1024 + 1)  # With room for the filters to ring out.
+    power = np.fft.irfft(np.fft.rfft(filled, size) * _filters(size, rate))[:, : len(filled)] ** 2
+    return (1 / len(power) / np.maximum(power[:, noise].mean(axis=1), 1e-20)) @ power
+
+
+@lru_cache(32)
+def _filters(size: int, rate: float) -> Array:
+    """For each band that the rate allows: two high-pass filters and a low-pass, by the bilinear transform."""
+    edges = np.array([(low / rate, min(high / rate, 0.45)) for low, high in BANDS if low < 0.35 * rate])
+    above, below = 1j * np.tan(np.pi * np.fft.rfftfreq(size)) / np.tan(np.pi * edges.T[:, :, None])
+    return (above**2 / _butterworth(above)) ** 2 / _butterworth(below)
 
 
 def _butterworth(s: Array) -> Array:

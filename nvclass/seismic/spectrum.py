@@ -1,5 +1,6 @@
 """A window's power in any band, from one Fourier transform."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -7,18 +8,39 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.seismic.response import Response
 
+BASIS_CELLS = 2**17
+
 
 def without_drift(samples: Array, rate: float, lowest: float) -> Array:
     """Less the straight line and all that is slower than half of `lowest`, such as the ocean microseism.
 
-    The window is mirrored first, so that its ends make no step that would leak into the bands.
+    The slow part is a sum of cosines, as if the window were mirrored, so its ends make no step.
     """
     count = len(samples)
-    time = np.arange((1 - count) / 2, count / 2)
-    level = samples - samples.sum() / count
-    level -= time * (time @ level / (time @ time))
+    terms = min(int(lowest * count / rate) + 1, count)
+    level, line = samples - samples[0], _line(count)
+    level -= line * (line @ level)
+    if terms * count <= BASIS_CELLS:  # A transform of an awkward length takes several times as long.
+        cosines = _cosines(count, terms)
+        return level - (cosines @ level) @ cosines
     transform = np.fft.rfft(np.concatenate((level, level[::-1])))
-    return level - np.fft.irfft(transform[: int(lowest * count / rate) + 1], 2 * count)[:count]
+    return level - np.fft.irfft(transform[:terms], 2 * count)[:count]
+
+
+@lru_cache(8)
+def _line(count: int) -> Array:
+    return np.arange((1 - count) / 2, count / 2) / math.sqrt(count * (count**2 - 1) / 12)
+
+
+@lru_cache(8)
+def _cosines(count: int, terms: int) -> Array:
+    """The first rows of the orthonormal cosine transform, by Chebyshev's recurrence."""
+    rows, twice = np.empty((terms + 1, count)), 2 * np.cos(np.arange(0.5, count) * (np.pi / count))
+    rows[0], rows[1] = math.sqrt(2 / count), twice / math.sqrt(2 * count)
+    for k in range(2, terms):
+        np.subtract(twice * rows[k - 1], rows[k - 2], out=rows[k])
+    rows[0] = math.sqrt(1 / count)
+    return rows[:terms]
 
 
 @lru_cache(256)

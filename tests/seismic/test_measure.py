@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.signal import lfilter
+from scipy.fft import dct, idct
+from scipy.signal import detrend, lfilter
 
 from nvclass.seismic.features import column_names, measure
 from nvclass.seismic.options import FeatureOptions, _parse_bands
 from nvclass.seismic.record import Record, Segment, UnusableError
 from nvclass.seismic.response import Response
+from nvclass.seismic.spectrum import without_drift
 
 pytestmark = pytest.mark.filterwarnings("error")
 TONES = np.array([1.5, 3, 6, 12])
@@ -64,6 +66,13 @@ def test_offset_drift_and_microseism_stay_out_of_the_bands():
     time = np.arange(1600) / 40
     found, _ = features(signal() + 1e6 + 30 * time + 10 * np.sin(2 * np.pi * 0.17 * time), **FIXED)
     assert [10 ** found[f"log_ps_{band}"] for band in BANDS] == approx(P / S, rel=0.02)
+
+
+@pytest.mark.parametrize("count", [8, 301, 1000, 4001])
+def test_drift_is_the_line_and_the_slow_cosines(count):
+    samples = np.random.default_rng(0).normal(size=count).cumsum() + 1e6
+    terms = dct(detrend(samples), norm="ortho") * (np.arange(count) > count // 40)
+    assert without_drift(samples, 40, 1) == approx(idct(terms, norm="ortho"), abs=1e-7)
 
 
 def test_amplitudes_and_complexity():
