@@ -27,17 +27,22 @@ def write(records, folder):
     return {"TYPE": "features", "WaveformIndex": "index.csv", "ResultFile": "features.csv"}
 
 
+def trace_ratios(trace, p, s):
+    ratios = []
+    for low, high in BANDS:
+        band = trace.copy().filter("bandpass", freqmin=low, freqmax=high)
+        p_rms, s_rms = (band.slice(at, at + 0.9 * (s - p)).data.std() for at in (p, s))
+        ratios.append(np.log10(p_rms / s_rms))
+    return ratios
+
+
 def band_ratios(folder, lines):
     import obspy
 
     ratios = []
     for name, *picks in (line.split(",") for line in lines):
         trace = obspy.read(folder / name, "MSEED")[0]
-        p, s = (trace.stats.starttime + float(pick) for pick in picks)
-        for low, high in BANDS:
-            band = trace.copy().filter("bandpass", freqmin=low, freqmax=high)
-            p_rms, s_rms = (band.slice(at, at + 0.9 * (s - p)).data.std() for at in (p, s))
-            ratios.append(np.log10(p_rms / s_rms))
+        ratios += trace_ratios(trace, *(trace.stats.starttime + float(pick) for pick in picks))
     return ratios
 
 
@@ -48,8 +53,41 @@ def obspy_loop(folder):
     return cpu_seconds(lambda: band_ratios(folder, timed)) * len(lines) / len(timed)
 
 
+def write_observatory(folder):
+    from patterns.make_observatory import main
+
+    main(folder)
+    return {"TYPE": "features", "Catalog": "events.csv", "Waveforms": "archive", "ResultFile": "features.csv"}
+
+
+def obspy_archive_loop(folder):
+    """For each event: fetch from the archive, pick each vertical, and filter every component."""
+    from obspy import UTCDateTime
+    from obspy.clients.filesystem.sds import Client
+    from obspy.signal.trigger import aic_simple, classic_sta_lta
+
+    def ratios(lines):
+        found, client = [], Client(str(folder / "archive"))
+        for origin in (UTCDateTime(line.split(",")[1]) for line in lines):
+            stream = client.get_waveforms("*", "*", "*", "HH?", origin - 20, origin + 70)
+            for vertical in stream.select(component="Z"):
+                rate = int(vertical.stats.sampling_rate)
+                samples = vertical.copy().filter("bandpass", freqmin=2, freqmax=16).data
+                first = np.argmax(classic_sta_lta(samples, rate, 10 * rate)[20 * rate :] > 4) + 18 * rate
+                onset = first + aic_simple(samples[first : first + 3 * rate])[1:-1].argmin()
+                p = vertical.stats.starttime + onset / rate
+                for trace in stream.select(station=vertical.stats.station):
+                    found += trace_ratios(trace, p, p + 0.73 * (p - origin))
+        return found
+
+    lines = (folder / "events.csv").read_text().splitlines()[1:]
+    ratios(lines[:1])
+    return cpu_seconds(lambda: ratios(lines[:10])) * len(lines) / 10
+
+
 CASES = [
-    Case(f"features, {records:,} records", partial(write, records), {"ObsPy": obspy_loop})
-    for records in (20, 1000)
-    if find_spec("obspy")
+    *(Case(f"features, {n:,} records", partial(write, n), {"ObsPy": obspy_loop}) for n in (20, 1000)),
+    Case("features, 40 events picked from an archive", write_observatory, {"ObsPy": obspy_archive_loop}),
 ]
+if not find_spec("obspy"):
+    CASES = []

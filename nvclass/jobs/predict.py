@@ -19,6 +19,7 @@ from nvclass.seismic.options import ArchiveOptions
 from nvclass.wording import counted
 
 MODULES = {"classifier": "saved_classifier", "cluster": "cluster", "regression": "saved_regression"}
+UNUSED_KEYS = {"classifier": [], "cluster": ["MinConfidence", "Explain"], "regression": ["MinConfidence"]}
 
 
 @contextmanager
@@ -69,7 +70,7 @@ def run(context: Context) -> Outcome:
         return replace(outcome, sources=[saved.source, *outcome.sources])
     data = _rows(context, saved)
     outcome = apply_model(saved, data)
-    unused = ["Waveforms", "Inventory", *([] if saved.kind == "classifier" else ["MinConfidence"])]
+    unused = ["Waveforms", "Inventory", *UNUSED_KEYS[saved.kind]]
     return replace(
         outcome,
         sources=list(dict.fromkeys([saved.source, data.source, *outcome.sources])),

@@ -16,7 +16,7 @@ from nvclass.io.vectors import vectors_of
 from nvclass.jobs.context import Context
 from nvclass.jobs.features import load_survey, skipped_fields, survey_preview
 from nvclass.jobs.outcome import Outcome, Preview
-from nvclass.jobs.saved_classifier import apply, calls_for
+from nvclass.jobs.saved_classifier import calls_for, outcome_of
 from nvclass.report import features as report
 from nvclass.seismic import measured_with
 from nvclass.seismic.batch import Batch, Survey, measure_all
@@ -62,8 +62,8 @@ def _load(context: Context, saved: SavedModel) -> tuple[Survey, Setup]:
 def classify(batch: Batch, saved: SavedModel, read: ReadOptions) -> Outcome:
     survey = batch.survey
     if survey.tasks:
-        data = _dataset(batch, saved, read)
-        outcome, columns = apply(saved, data), _lines(batch, calls_for(saved, data))
+        calls = calls_for(saved, _dataset(batch, saved, read))
+        outcome, columns = outcome_of(saved, calls), _lines(batch, calls)
     else:  # A quiet hour is no error.
         names = ["event_id", "predicted", *(f"probability_{name}" for name in saved.layout.classes)]
         columns = {name: [] for name in (*names, "stations", "station_codes", "reason")}

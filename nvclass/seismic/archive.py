@@ -44,7 +44,7 @@ class Archive:
             except UnusableError as reason:
                 self.unread[name] = str(reason)
                 continue
-            self.paths += [name] if spans else []
+            self.paths.append(name)
             for span in spans:
                 for day in _days(span.start, min(span.end, span.start + 36_500 * DAY)):
                     self._by_day[day].append(span)
@@ -57,7 +57,7 @@ class Archive:
     def _spans(self, path: str) -> list[Span]:
         kind = format_of(path)
         if kind is None:
-            return []
+            raise UnusableError("it is not miniSEED or SAC")
         with readable(), open(path, "rb", buffering=0) as file:
             ends = first_and_last(file) if kind == "miniSEED" else None
         if not ends or not 0 <= ends[1].start - ends[0].start <= 2 * DAY:

@@ -14,6 +14,7 @@ import numpy as np
 
 from nvclass.data import Array, Source
 from nvclass.execution.executor import Executor
+from nvclass.io.columns import number_text
 from nvclass.io.options import ReadOptions
 from nvclass.seismic.archive import open_archive
 from nvclass.seismic.catalog import Catalog
@@ -85,10 +86,10 @@ def index_survey(path: Path, read: ReadOptions) -> Survey:
 
 def catalog_survey(catalog: Catalog, waveforms: Path, options: FeatureOptions) -> Survey:
     archive, events = open_archive(waveforms), catalog.events
-    origins = [*sorted(event.time for event in events if not math.isnan(event.time)), math.inf]
+    origins = [*sorted(event.time for event in events if event.is_timed), math.inf]
     requests = [
         Request(event, [])
-        if math.isnan(event.time)
+        if not event.is_timed
         else Request(
             event,
             archive.files(*event_window(event, options)),
@@ -98,7 +99,7 @@ def catalog_survey(catalog: Catalog, waveforms: Path, options: FeatureOptions) -
     ]
     carried = {"origin_time": [iso(event.time) for event in events]}
     for name in ("latitude", "longitude", "depth_km"):
-        carried[name] = [f"{getattr(event, name):.9g}".replace("nan", "") for event in events]
+        carried[name] = [number_text(round(getattr(event, name), 9)) for event in events]
     for name in {name: None for event in events for name in event.carried}:
         carried.setdefault(name, [event.carried.get(name, "") for event in events])
     notes = list(catalog.notes)
@@ -113,7 +114,7 @@ def catalog_survey(catalog: Catalog, waveforms: Path, options: FeatureOptions) -
         names=ids,
         event_ids=ids,
         labels=[event.label for event in events],
-        carried={name: cells for name, cells in carried.items() if any(cells)},
+        carried=carried,
         source=catalog.source,
         notes=notes,
         inputs=[*catalog.files, *dict.fromkeys(archive.paths)],

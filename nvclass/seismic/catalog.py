@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nvclass.data import Source
+from nvclass.io.columns import number_text
 from nvclass.io.options import ReadOptions
 from nvclass.io.text import InputFile
 from nvclass.seismic.catalog_table import read_event_table
@@ -102,9 +103,7 @@ def _event(event: Any, kind: str) -> Event:
     arrivals = _arrivals(event, origin)
     if kind == "Nordic":  # ObsPy writes NA where the format names no network.
         arrivals = {re.sub(r"^NA\.", ".", station): known for station, known in arrivals.items()}
-    carried = (
-        {"magnitude": f"{magnitude.mag:g}"} if magnitude is not None and magnitude.mag is not None else {}
-    )
+    carried = {"magnitude": number_text(_number(getattr(magnitude, "mag", None)))}
     name = _name(event, kind) or iso(time)
     return Event(name, time, latitude, longitude, depth / 1000, label, arrivals, carried)
 

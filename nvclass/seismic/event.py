@@ -27,6 +27,11 @@ class Event:
     arrivals: dict[str, Arrivals] = field(default_factory=dict)  # By network.station.
     carried: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_timed(self) -> bool:
+        """Databases write the year 1 or 9999 for an unknown time."""
+        return abs(self.time) < 1e10
+
 
 def iso(time: float) -> str:
     """To the millisecond; empty for NaN."""

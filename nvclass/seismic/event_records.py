@@ -43,7 +43,7 @@ def measure_events(setup: Setup, requests: list[Request]) -> list[list[Result]]:
 
 def _measure_event(request: Request, setup: Setup) -> list[Result]:
     event = request.event
-    if math.isnan(event.time):
+    if not event.is_timed:
         return [Result(None, ("the catalogue gives no origin time",))]
     stations, results = _read(request, setup)
     picked = {station: _own_arrivals(event, station, list(stations)) for station in stations}

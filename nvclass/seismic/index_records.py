@@ -61,7 +61,7 @@ def _reason(error: InputError) -> str:
 
 
 def _measure_channel(channels: dict[str, list[Trace]], kind: str, entry: Entry, setup: Setup) -> Result:
-    instrument = _choose(channels, entry, setup)
+    instrument, several = _choose(channels, entry, setup), len(channels) > 1
     first, end = channels[instrument.main][0], max(trace.end for trace in channels[instrument.main])
     timing = _timing(entry, first, (first.start,))
     traces = [trace for name in instrument.ids for trace in channels[name]]
@@ -75,7 +75,10 @@ def _measure_channel(channels: dict[str, list[Trace]], kind: str, entry: Entry, 
             raise UnusableError(
                 f"P, at {seconds}, is in a gap or outside the trace of {end - first.start:.6g} s"
             )
-    result = measure_instrument(channels, instrument, timing, setup, first.start)
+    try:
+        result = measure_instrument(channels, instrument, timing, setup, first.start)
+    except UnusableError as reason:
+        raise UnusableError(f"on {first.id.rpartition('.')[2]}, {reason}" if several else reason) from None
     remarks = result.remarks
     if abs(entry.rate / first.rate - 1) > 1e-3:
         remarks += (f"sampling_hz differs from the file's {first.rate:g} Hz, which is used",)

@@ -49,7 +49,8 @@ def pick_p(record: Record, earliest: float, latest: float, lag: Callable[[Array]
         raise UnusableError("there is no P pick, and no onset stands above the noise")
     onset = _onset(energy, begin - 2 * second, starts[0] + 3 * second // 2)
     onset = _onset(energy, max(0, onset - 2 * second), onset + second // 2)
-    if onset <= begin or not np.isfinite(samples[max(0, onset - second) : onset]).all():
+    missing = np.isnan(samples[begin - second : max(onset, begin)])
+    if onset <= begin or missing[-second:].any() or missing.sum() > second:
         raise UnusableError("there is no P pick, and the signal begins too early or in a gap")
     return (first + onset) / record.rate
 

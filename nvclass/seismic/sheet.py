@@ -57,9 +57,10 @@ class Sheet:
     def others(self, also: Collection[str] = ()) -> dict[str, list[str]]:
         """The columns that mean nothing here, and those of `also`, to be carried to the output."""
         table, used = self.table, {column for name, column in self.at.items() if name not in also}
+        blank = [table.names[j] for j in table.unnamed]
         table.decisions["Columns"] = listed([table.names[j] for j in self.at.values()], len(self.at))
         found = {name: self._cells(j) for j, name in enumerate(table.names) if j not in used}
-        found = {name: cells for name, cells in found.items() if any(cells)}
+        found = {name: cells for name, cells in found.items() if any(cells) or name not in blank}
         if found:
             table.decisions["Carried to the output"] = listed(list(found))
         return found

@@ -25,7 +25,8 @@ def feature_table(batch: Batch) -> dict[str, Any]:
         "components": [str(len(result.channels)) for result in results],
         "response": [CORRECTED if result.corrected else "not corrected" for result in results],
     }
-    columns = {name: cells for name, cells in columns.items() if not _is_empty(cells)}
+    if survey.lines:  # A catalogue's tables all have one header, so that they can be joined.
+        columns = {name: cells for name, cells in columns.items() if not _is_empty(cells)}
     for name, cells in survey.carried.items():
         taken = name in (*RECORD_COLUMNS, *batch.values, "event_id", "class") or is_default_feature(name)
         columns[f"given_{name}" if taken else name] = batch.of_kept(cells)

@@ -196,6 +196,7 @@ def test_an_accelerometer_is_named_and_measured_as_velocity(measure):
         ["HNZ is acceleration, converted to velocity"],
     )
     assert record["s_centroid_hz"] == approx(velocity["s_centroid_hz"], rel=0.02)
+    assert "on HNZ, the P window holds no signal" in measure("file,p_s,s_s / a.mseed,5,10").stderr
 
 
 def test_sac_version_7_and_its_exact_times(measure):

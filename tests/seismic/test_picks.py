@@ -44,9 +44,10 @@ def test_noise_spikes_and_filled_gaps_are_not_picked():
             pick(samples)
 
 
-def test_an_onset_in_a_gap_is_not_guessed():
-    samples = quake(20)
-    samples[1360:1440] = np.nan
+@pytest.mark.parametrize("stop", [1440, 1640])
+def test_an_onset_in_a_gap_is_not_guessed(stop):
+    samples = quake(4)
+    samples[1360:stop] = np.nan
     with pytest.raises(UnusableError, match="gap"):
         pick(samples)
 

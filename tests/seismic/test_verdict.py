@@ -126,15 +126,18 @@ def test_features_measured_another_way_are_refused(run, site, keys, message):
         ).status
         == 0
     )
-    Path("both.csv").write_text(
-        (site / "table.csv").read_text() + Path("new.csv").read_text().split("\n", 1)[1]
-    )
     for done in (
         run(TYPE="1_1", NetworkFile=site / "model.npz", TestVector="new.csv"),
         run(TYPE="1_2", Method="lda", PatternFile=site / "table.csv", TestVector="new.csv"),
     ):
         assert done.status == 2 and message in " ".join(done.stderr.split())
-    assert run(TYPE="1_2", Method="lda", PatternFile="both.csv").status == (2 if "PWindow" in keys else 0)
+
+
+def test_a_table_that_mixes_two_ways_of_measuring_is_refused(run, site):
+    Path("both.csv").write_text((site / "table.csv").read_text().replace("PWindow=3", "PWindow=4", 5))
+    assert (
+        "PWindow=4, and others with PWindow=3" in run(TYPE="2_2", Method="lda", PatternFile="both.csv").stderr
+    )
 
 
 def test_the_models_inventory_must_be_found_or_named(cli, site):
