@@ -1,6 +1,7 @@
 """A fitted Gaussian mixture, and what can be asked of one with NumPy alone."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from nvclass.data import Array, Arrays, prefixed
 ROWS_AT_ONCE = 2**14
 
 
+@cache
 def free_parameters(model: str, clusters: int, columns: int, equal_weights: bool = False) -> int:
     copies = [{"I": 0, "E": 1, "V": clusters}[letter] for letter in model.ljust(3, "I")]
     covariance = copies[0] + copies[1] * (columns - 1) + copies[2] * columns * (columns - 1) // 2
