@@ -1,5 +1,6 @@
 """Times one case through the Python API and the command, beside its peers."""
 
+import compileall
 import contextlib
 import subprocess
 import sys
@@ -60,6 +61,7 @@ def whole_process(*arguments):
 
 
 def measure(case):
+    compileall.compile_dir(Path(nvclass.__file__).parent, quiet=1)  # As pip does when it installs.
     with tempfile.TemporaryDirectory() as name, contextlib.chdir(name):
         folder = Path(name)
         keys = {"Workers": 1} | case.write(folder)

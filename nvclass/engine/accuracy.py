@@ -8,7 +8,7 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.engine import statistics
 from nvclass.engine.calls import Calls
-from nvclass.engine.statistics import Share, allowing_for_artefact, weighted_mean
+from nvclass.engine.statistics import Dependence, Share, allowing_for_artefact, weighted_mean
 from nvclass.engine.target import squared_misses
 from nvclass.engine.threshold import SENSITIVITIES
 from nvclass.methods.contract import class_priors
@@ -72,11 +72,13 @@ class Accuracy:
         return self.called == self.y
 
     @cached_property
-    def groupings(self) -> list[Array]:
-        return [one.values.codes[self.calls.rows[self.places]] for one in self.calls.data.groupings]
+    def dependences(self) -> list[Dependence]:
+        probability, rows = self.calls.scores.probability, self.calls.rows[self.places]
+        own = probability[self.places, np.minimum(self.y, probability.shape[1] - 1)]
+        return [Dependence.shown_by(one.values.codes[rows], own) for one in self.calls.data.groupings]
 
     def _share(self, hits: Array, among: Array) -> Share:
-        return statistics.share(hits, among, self.groupings, self.calls.held_out)
+        return statistics.share(hits, among, self.dependences, self.calls.held_out)
 
     def _error(self, error: Share, baseline: float) -> Share:
         return allowing_for_artefact(error, baseline) if self.calls.held_out else error
@@ -143,10 +145,10 @@ class Accuracy:
         present = np.flatnonzero(self.counts).tolist()
         if self.error.high < self.baseline or len(present) < 2:
             return bool(self.error.high < self.baseline)
-        recalls = []
+        recalls, by_label = [], [Dependence(one.groups) for one in self.dependences]
         for label in present:
             own = (self.y == label).astype(float)
-            kept = statistics.effective_size(own, np.ones(len(own)), self.groupings, self.calls.held_out)
+            kept = statistics.effective_size(own, np.ones(len(own)), by_label, self.calls.held_out)
             recalls.append(statistics.wilson(self.recall[label].value, kept * own.mean()))
         return weighted_mean(recalls, np.ones(len(present))).low > 1 / len(present)
 
@@ -156,22 +158,20 @@ class Accuracy:
             label for label, recall in enumerate(self.recall[: len(self.calls.classes)]) if recall.value < 0.5
         ]
 
-    def log_odds(self, label: int, repeat: int = 0) -> Array:
+    def log_odds(self, repeat: int = 0) -> Array:
         scores = self.calls.repeats[repeat]
-        shares = scores.extras["shares"][self.places] if "shares" in scores.extras else None
-        return statistics.log_odds(scores.probability[self.places], label, shares)
+        places = slice(None) if len(self.places) == len(scores.call) else self.places
+        shares = scores.extras["shares"][places] if "shares" in scores.extras else None
+        return statistics.log_odds(scores.probability[places], shares)
 
     @cached_property
     def areas(self) -> dict[int, float]:
         """Under each class's ROC curve against the rest. Two classes have one curve."""
         labels = [label for label in range(len(self.calls.classes)) if 0 < self.counts[label] < len(self.y)]
-        repeats = range(len(self.called))
-        return {
-            label: float(
-                np.mean([statistics.area(self.log_odds(label, r), self.y == label) for r in repeats])
-            )
-            for label in (labels[-1:] if len(self.names) == 2 else labels)
-        }
+        labels = labels[-1:] if len(self.names) == 2 else labels
+        repeats = map(self.log_odds, range(len(self.called)))
+        areas = [[statistics.area(odds[label], self.y == label) for label in labels] for odds in repeats]
+        return dict(zip(labels, np.mean(areas, axis=0).tolist(), strict=True))
 
     @cached_property
     def auc(self) -> Share:
@@ -180,7 +180,9 @@ class Accuracy:
         areas, wrong = np.array(list(self.areas.values())), (~self.right).mean(axis=0)
 
         def size(among: Array) -> float:
-            return statistics.effective_size(wrong * among, among * 1.0, self.groupings, self.calls.held_out)
+            return statistics.effective_size(
+                wrong * among, among * 1.0, self.dependences, self.calls.held_out
+            )
 
         sizes = np.array([[size(self.y == label), size(self.y != label)] for label in self.areas]).T
         low, high = statistics.area_interval(areas, *sizes)

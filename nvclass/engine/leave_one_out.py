@@ -37,17 +37,17 @@ def by_formula(study: Study, folds: Folds) -> tuple[Array, Scores] | None:
     scores = Scores.from_logits(likelihood[solved] + log_priors(priors))
     extras = {
         "shares": priors,
-        "unusable": _unusable(study.x, preparation.roles(len(study.features)))[solved],
+        "unusable": _unusable(study, preparation.roles(len(study.features)))[solved],
     }
     return solved, Scores(scores.probability, scores.call, one_row[scores.call], extras)
 
 
-def _unusable(x: Array, roles: tuple[Array, Array, Array]) -> Array:
+def _unusable(study: Study, roles: tuple[Array, Array, Array]) -> Array:
     """Only a row that holds a column's least or greatest value can lie outside the range of the others."""
-    columns, ends = np.arange(x.shape[1]), np.array([x.argmin(axis=0), x.argmax(axis=0)])
+    x, columns, ends = study.x, np.arange(len(study.features)), study.extreme_rows
     others = x.copy(order="K")
     others[ends, columns] = np.nan
-    rows, found = np.unique(ends), np.zeros((len(x), 2), np.int32)
+    rows, found = np.flatnonzero(np.bincount(ends.ravel())), np.zeros((len(x), 2), np.int32)
     ranges = np.where(
         ends[:, None] == rows[:, None], column_ranges(others)[:, None], x[ends, columns][:, None]
     )

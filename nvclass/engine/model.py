@@ -80,7 +80,9 @@ class Model:
         """With the reason why each row that must not get an answer gets none."""
         preparation, width = self.preparation, x.shape[1]
         ranges = np.full((2, width), np.nan) if self.ranges is None else self.ranges
-        found = training_ranges.unusable(x, ranges, self.rows, *preparation.roles(width))
+        found = np.zeros((len(x), 2), np.int32)
+        if not ((x >= ranges[0]) & (x <= ranges[1])).all():
+            found = training_ranges.unusable(x, ranges, self.rows, *preparation.roles(width))
         return replace(output, extras=output.extras | {"unusable": found})
 
     def arrays(self) -> Arrays:

@@ -11,7 +11,7 @@ AGREEING = 0.8
 
 
 def fingerprints(data: Dataset, rows: Array) -> Arrays:
-    return {"rows": np.sort(_of_rows(data.x)[rows])} | {
+    return {"rows": np.sort(_of_rows(_values(data))[rows])} | {
         name: np.unique(found[rows]) for name, found in _of_samples(data).items()
     }
 
@@ -21,7 +21,7 @@ def shared_rows(seen: Arrays, data: Dataset) -> Array:
     if "rows" not in seen:
         return np.zeros(len(data.x), bool)
     trained = seen["rows"]
-    shared = _among(_of_rows(data.x), trained)
+    shared = _among(_of_rows(_values(data)), trained)
     twins = trained[1:] == trained[:-1]
     by_chance = float(np.mean(np.append(twins, False) | np.append(False, twins)))
     noise = np.sqrt(by_chance * (1 - by_chance) * (2 / len(trained) + 1 / len(shared)))
@@ -34,6 +34,11 @@ def shared_rows(seen: Arrays, data: Dataset) -> Array:
         if agreeing.sum() >= AGREEING * known.sum():
             shared |= known
     return shared
+
+
+def _values(data: Dataset) -> Array:
+    """A new measurement at the same design point has another response."""
+    return data.x if data.response is None else np.column_stack([data.x, data.response])
 
 
 def _among(found: Array, ordered: Array) -> Array:

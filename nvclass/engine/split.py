@@ -42,7 +42,12 @@ class Split:
 
     @cached_property
     def ranges(self) -> Array:
-        return column_ranges(rows_of(self.x, self.train))
+        """Of the training rows. Only columns whose extremes are held out need another look."""
+        rows, below = self.study.extreme_rows, self.study.below_limit
+        ranges = self.x[rows, np.arange(rows.shape[1])]
+        if (changed := ~self.train[rows].all(axis=0) | (below is not None)).any():
+            ranges[:, changed] = column_ranges(rows_of(self.x[:, changed], self.train))
+        return ranges
 
     def prepared(self, recipe: Recipe) -> Prepared:
         """The preparation, the test rows' inputs, and the problem, in which held-out rows are blank."""

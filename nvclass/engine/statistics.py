@@ -12,7 +12,6 @@ Z = 1.959963984540054
 # Held-out errors share their training rows, and the error of the model that is kept varies about their
 # mean. In simulations (benchmarks/honesty.py), half as many independent rows would tell as much.
 REFITTED = 0.5
-UNSEEN_CORRELATION = 0.5  # Over the number of groups: what few groups could hide, so it is always assumed.
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,27 @@ def wilson(share: float, size: float) -> Share:
     return Share(share, float(low) if share > 0 else 0.0, float(high) if share < 1 else 1.0)
 
 
-def effective_size(hits: Array, among: Array, groupings: Sequence[Array], refitted: bool) -> float:
+@dataclass(frozen=True)
+class Dependence:
+    """Each row's group, and how alike the rows of a group are at the least."""
+
+    groups: Array
+    correlation: float = 0.0
+
+    @classmethod
+    def shown_by(cls, groups: Array, scores: Array) -> "Dependence":
+        """By the intraclass correlation of the scores' ranks, which shows even where errors are too few to."""
+        ordered, sizes = np.sort(scores), np.bincount(groups)
+        ranks = ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right") - len(scores)
+        pairs, squares = float(sizes @ (sizes - 1)), float(ranks @ ranks.astype(float))
+        if not (pairs and squares):
+            return cls(groups, 1.0)
+        sums = np.bincount(groups, ranks)
+        correlation = max((sums @ sums - squares) / pairs / (squares / len(scores)), 0)
+        return cls(groups, min(float(correlation), 1.0))
+
+
+def effective_size(hits: Array, among: Array, dependences: Sequence[Dependence], refitted: bool) -> float:
     """How many independent rows would tell as much of the share of `hits`, both given as a weight a row.
 
     Rows of one group tell less the more they agree (the design effect). Few groups show that badly, so
@@ -39,15 +58,14 @@ def effective_size(hits: Array, among: Array, groupings: Sequence[Array], refitt
     """
     total = size = float(among.sum())
     share = float(hits.sum()) / total if total else 0
-    for groups in groupings if total else ():
-        found, sizes = np.bincount(groups, hits), np.bincount(groups, among)
+    for one in dependences if total else ():
+        found, sizes = np.bincount(one.groups, hits), np.bincount(one.groups, among)
         count, least = np.count_nonzero(sizes), total**2 / (sizes @ sizes)  # If a group's rows all agree.
-        estimate = 0.0
+        estimate = total / (1 + one.correlation * (total / least - 1)) if count > 1 else least
         if count > 1 and 0 < share < 1:
-            variance = np.sum((found - share * sizes) ** 2) / total**2 * count / (count - 1)
-            estimate = share * (1 - share) / max(variance, 1e-300) * (Z / _student(max(least - 1, 1))) ** 2
-        cautious = total / (1 + UNSEEN_CORRELATION / count * (total / least - 1))
-        size = min(size, max(min(estimate, cautious), least))
+            variance = max(np.sum((found - share * sizes) ** 2) / total**2 * count / (count - 1), 1e-300)
+            estimate = min(estimate, share * (1 - share) / variance * (Z / _student(max(least - 1, 1))) ** 2)
+        size = min(size, max(estimate, least))
     return size * REFITTED if refitted else size
 
 
@@ -56,11 +74,14 @@ def _student(freedom: float) -> float:
     return Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
 
 
-def share(hits: Array, among: Array, groupings: Sequence[Array] = (), refitted: bool = False) -> Share:
+def share(hits: Array, among: Array, dependences: Sequence[Dependence] = (), refitted: bool = False) -> Share:
     """The share of hits among some predictions, both (repeats, rows). Repeats add no evidence."""
+    if not dependences:
+        total, factor = np.count_nonzero(np.broadcast_to(among, hits.shape)), REFITTED if refitted else 1
+        return wilson(np.count_nonzero(hits & among) / max(total, 1), total / len(hits) * factor)
     hits, among = (hits & among).mean(axis=0), np.broadcast_to(among, hits.shape).mean(axis=0)
     value = min(float(hits.sum() / (among.sum() or 1)), 1.0)
-    return wilson(value, effective_size(hits, among, groupings, refitted))
+    return wilson(value, effective_size(hits, among, dependences, refitted))
 
 
 def weighted_mean(shares: Sequence[Share], weights: Array) -> Share:
@@ -80,16 +101,17 @@ def allowing_for_artefact(error: Share, baseline: float) -> Share:
     return Share(error.value, max(baseline - (error.value - error.low), 0.0), error.high)
 
 
-def log_odds(probability: Array, label: int, shares: Array | None = None) -> Array:
-    """Of one class against the rest, after dividing out the class shares that each row's model expects.
+def log_odds(probability: Array, shares: Array | None = None) -> Array:
+    """(classes, rows): of each class against the rest, without the class shares that each model expects.
 
     Holding a row out makes its class rarer in training, which lowers its score and so the pooled AUC.
     """
     if shares is not None:
         probability = probability * (shares.mean(axis=0) / np.maximum(shares, 1e-12))
-    rest = probability @ (np.arange(probability.shape[1]) != label)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.nan_to_num((np.log(probability[:, label]) - np.log(rest)).round(6), posinf=1e3, neginf=-1e3)
+    rest = (1 - np.eye(probability.shape[1])) @ probability.T  # 1 - p would lose the smallest odds.
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        odds = np.log(np.divide(probability.T, rest, out=rest), out=rest)
+    return odds.clip(-1e3, 1e3, out=odds).round(6, out=odds)
 
 
 def roc(scores: Array, positive: Array) -> tuple[Array, Array]:
@@ -100,8 +122,12 @@ def roc(scores: Array, positive: Array) -> tuple[Array, Array]:
 
 
 def area(scores: Array, positive: Array) -> float:
-    false, true = roc(scores, positive)
-    return float(np.trapezoid(true, false))
+    """Under the ROC curve: the share of pairs that are in the right order, with ties as a half."""
+    negatives, positives = np.sort(scores[~positive]), np.sort(scores[positive])
+    beaten = (
+        negatives.searchsorted(positives, "left").sum() + negatives.searchsorted(positives, "right").sum()
+    )
+    return float(beaten / (2 * len(negatives) * len(positives)))
 
 
 def area_interval(areas: Array, positives: Array, negatives: Array) -> tuple[Array, Array]:

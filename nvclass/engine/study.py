@@ -11,6 +11,7 @@ import numpy as np
 from nvclass.data import Array, Dataset, Feature
 from nvclass.engine.folds import Folds, make_folds
 from nvclass.engine.options import DecisionOptions, FoldOptions, TrainingOptions
+from nvclass.engine.ranges import column_ranges
 from nvclass.engine.target import Classes, Response, Target
 from nvclass.methods import load_method
 from nvclass.methods.contract import Shape
@@ -125,6 +126,13 @@ class Study:
     @cached_property
     def complete(self) -> bool:
         return not np.isnan(self.x).any()
+
+    @cached_property
+    def extreme_rows(self) -> Array:
+        """(2, features): a row with each column's least value, and one with its greatest."""
+        if self.complete:
+            return np.array([self.x.argmin(axis=0), self.x.argmax(axis=0)])
+        return np.array([(self.x == end).argmax(axis=0) for end in column_ranges(self.x)])
 
     @cached_property
     def width(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -36,6 +36,11 @@ class Preparation:
     def apply(self, x: Array) -> Array:
         """The inputs for these rows: finite, but for the gaps that are to be kept."""
         with np.errstate(over="ignore"):
+            if self._only_scales and x.size:  # The usual case, in a third of the passes.
+                scaled = np.subtract(x, self.centre, order="F")
+                scaled /= self.spread
+                if scaled.min() > -FARTHEST and scaled.max() < FARTHEST:
+                    return scaled
             encoded = encode(x, self.source, self.level)
             gaps = np.isnan(encoded)
             np.copyto(encoded, self.fill, where=gaps)
@@ -49,6 +54,11 @@ class Preparation:
             encoded -= self.centre
             encoded /= self.spread
         return np.maximum(np.minimum(encoded, self.bound, out=encoded), -self.bound, out=encoded)
+
+    @cached_property
+    def _only_scales(self) -> bool:
+        plain = not (self.transform or len(self.path)) and self.spectral == "none"
+        return plain and bool(self.level.max() < 0 and self.bound.all())
 
     def roles(self, features: int) -> tuple[Array, Array, Array]:
         """Masks of the table's columns: those in use, those of numbers, and those that need a logarithm."""
@@ -68,7 +78,7 @@ class Preparation:
         return column_names(features, self.source, self.level)
 
     def arrays(self) -> Arrays:
-        own = {name: value for name, value in vars(self).items() if name != "transform"}
+        own = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "transform"}
         own["reach"] = own.pop("bound")  # Its name in model files.
         own["spectral"] = STEPS.index(self.spectral)
         transformed = vars(self.transform) if self.transform else {}
@@ -130,7 +140,9 @@ def fit_preparation(
     `complete` promises that no value will ever be missing, which spares finding the medians.
     """
     source, level = encoded_columns(features, drop_first)
-    encoded, numeric = encode(x, source, level), level < 0
+    numeric = level < 0
+    untouched = complete and options.transform == options.spectral == "none" and numeric.all()
+    encoded = np.asfortranarray(x) if untouched else encode(x, source, level)
     fill = np.zeros(len(source)) if complete else _impute(encoded, numeric)
     _apply_spectral(options.spectral, encoded, level)
     transform = None

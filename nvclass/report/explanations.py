@@ -58,18 +58,26 @@ def explanation_columns(extras: Arrays, data: Dataset, examples: Examples | None
         return {}
     rows = _reasons(extras, data, LEADING)
     columns = {
-        "reasons": ["; ".join(f"{name} {effect:+.3g}" for name, effect in row if effect) for row in rows]
+        "reasons": [
+            "; ".join(
+                f"{name} {'+' if effect > 0 else ''}{_number(effect, 3)}" for name, effect in row if effect
+            )
+            for row in rows
+        ]
     }
     if examples and "nearest" in extras:
         columns["nearest"] = ["; ".join(map(_example, row)) for row in _nearest(extras, examples)]
     return columns
 
 
+def _number(value: float, digits: int) -> str:
+    return f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
 def _example(found: dict[str, Any]) -> str:
     true = found["true"]
     return (
-        f"{found['id'] or 'row ' + str(found['row'])} "
-        f"({true if isinstance(true, str) else format(true, '.4g')})"
+        f"{found['id'] or 'row ' + str(found['row'])} ({true if isinstance(true, str) else _number(true, 4)})"
     )
 
 

@@ -41,6 +41,7 @@ def test_ten_folds_without_an_error_beat_guessing(run, table):
     file = table(*blobs([40, 40], gap=9), part=np.arange(80) % 5)
     result = run(TYPE="2_2", PatternFile=file, Method="lda", GroupColumn="part").json
     assert (result["errors"], result["better_than_guessing"], "groups" in result) == (0, True, False)
+    assert result["interval"][1] < 0.15
 
 
 def test_holding_out_stations_keeps_events_whole_and_leads_with_them(run, table):

@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks.honesty import Source, covered
 from nvclass.engine.comparison import sign_test
-from nvclass.engine.statistics import share
+from nvclass.engine.statistics import Dependence, share
 from tests.support import blobs, probabilities
 
 
@@ -50,7 +50,7 @@ def test_priors_lead_with_the_figures_at_their_shares(run, table):
 @pytest.mark.parametrize("errors", [0, 4])
 def test_rows_that_copy_each_other_count_as_one(errors):
     groups = np.repeat(np.arange(20), 5)
-    found = share(groups[None] < errors, np.ones(100, bool), [groups])
+    found = share(groups[None] < errors, np.ones(100, bool), [Dependence.shown_by(groups, groups)])
     assert [found.low, found.high] == pytest.approx(proportion_confint(errors, 20, method="wilson"), abs=1e-9)
 
 

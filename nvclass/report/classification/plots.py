@@ -49,8 +49,9 @@ def score_plot(accuracy: Accuracy) -> Plot:
 def roc_plot(accuracy: Accuracy, stem: str) -> list[Plot]:
     def marks() -> list[Mark]:
         found: list[Mark] = [Line([0, 1], [0, 1], "Guessing", None, dashed=True)]
+        odds = accuracy.log_odds()
         for label, area in list(accuracy.areas.items())[:MOST_CURVES]:
-            curve = statistics.roc(accuracy.log_odds(label), accuracy.y == label)
+            curve = statistics.roc(odds[label], accuracy.y == label)
             found.append(Line(*curve, f"{accuracy.names[label][:40]}: AUC {area:.3f}", label))
         return found
 
