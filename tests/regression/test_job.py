@@ -57,6 +57,24 @@ def test_rows_shared_with_the_training_table_are_not_scored(run, table):
     assert "Left out of the score: 5 rows" in done.report
 
 
+def test_new_measurements_at_the_same_design_points_are_scored(run, table):
+    x = np.arange(20)
+    old, new = table(x=x, y=x + NOISE[:20]), table("new.csv", x=x, y=x + NOISE[20:])
+    assert run(TYPE="regress", PatternFile=old, TestVector=new).json["scored"] == 20
+
+
+def test_another_method_takes_its_intervals_from_its_held_out_errors(run, cli, table):
+    file = table(a=A, b=B, y=Y)
+    done = run(TYPE="regress", PatternFile=file, Method="pls", Coverage=0.8, ResNetFName="m.npz").json
+    errors = sorted(abs(row["true"] - row["predicted"]) for row in done["predictions"])
+    rows = list(
+        csv.DictReader(io.StringIO(cli("predict", "m.npz", table("n.csv", a=[0, 9], b=[0, 0])).stdout))
+    )
+    # The 33rd of 40, since 0.8 of 41 is 32.8.
+    assert float(rows[0]["upper"]) - float(rows[0]["predicted"]) == approx(errors[32])
+    assert [row["extrapolation"] for row in rows] == ["no", "yes"]
+
+
 def test_no_prediction_without_usable_values(run, table):
     new = table("new.csv", a=[0.1, np.nan, 1000], b=[0.1, np.nan, 2000])
     rows = run(TYPE="regress", PatternFile=table(a=A, b=B, y=Y), TestVector=new).json["predictions"]
