@@ -52,7 +52,9 @@ def profiles(data: Dataset, columns: Array, labels: Array, clusters: int) -> lis
             feature, values = data.features[column], np.ascontiguousarray(data.x[:, column])
             present = assigned & ~np.isnan(values)
             rows = slice(None) if present.all() else present
-            found.append((_categorical if feature.levels else _numeric)(feature, values[rows], labels[rows], clusters))
+            found.append(
+                (_categorical if feature.levels else _numeric)(feature, values[rows], labels[rows], clusters)
+            )
     return sorted(found, key=lambda profile: -round(profile.explained, 9))
 
 

@@ -80,7 +80,15 @@ class _Cloud:
         np.add.at(counts, (labels[:, None], levels), 1)
         counts[-1] = counts.sum(axis=0)
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
-        return cls(z, levels, rng.random(levels.size).reshape(levels.shape), shares, labels, z @ sphering, means @ sphering)
+        return cls(
+            z,
+            levels,
+            rng.random(levels.size).reshape(levels.shape),
+            shares,
+            labels,
+            z @ sphering,
+            means @ sphering,
+        )
 
     def valley(self, a: int, b: int) -> float:
         rows = self._corridor(a, b)

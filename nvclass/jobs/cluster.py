@@ -1,6 +1,7 @@
 """TYPE=cluster: find groups without labels, and assign new rows to them."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from nvclass import progress
@@ -38,7 +39,7 @@ def run(context: Context) -> Outcome:
     match = agreement.best_match() if agreement else []
     columns, saved = membership.columns(data, assignment, match), as_saved(model, data, match)
     outcome = Outcome(
-        title=f"Clusters in {data.source.name}",
+        title=f"Clusters in {Path(data.source.name).name}",
         conclusion=[
             *findings.conclusion(analysis),
             account.summary,

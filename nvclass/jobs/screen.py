@@ -1,5 +1,6 @@
 """TYPE=screen: describe each feature in each class."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def run(context: Context) -> Outcome:
     }
     overall: dict[str, Any] = {name: values[:, -1] for name, values in found.figures.items()}
     return Outcome(
-        title=f"Feature screening of {data.source.name}",
+        title=f"Feature screening of {Path(data.source.name).name}",
         conclusion=screening.conclusion(data, found),
         sections=lambda: screening.sections(data, found),
         fields=lambda: {

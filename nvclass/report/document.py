@@ -22,6 +22,7 @@ class Table:
     limit: int = 200
     shade: Array | None = None  # From -1 (orange) to 1 (blue), for each cell after the first column.
     name: str = ""  # With it, a shaded table is also saved as a heat map where plots are saved.
+    shade_key: str = ""  # What the colours mean. It follows the caption where there are colours.
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from nvclass.report.cells import CELL, cell_text
 from nvclass.report.document import Document, Plot, Table
 from nvclass.report.tables import LONGEST_WORD, left_out, table_parts
 
-TABLE_WIDTH = 80  # Characters that fit in a window of 800 pixels.
+TABLE_WIDTH = 94  # Characters that fit in a window of 800 pixels.
 
 
 def render_html(document: Document, fragment: bool = False) -> str:
@@ -18,7 +18,6 @@ def render_html(document: Document, fragment: bool = False) -> str:
     return _template().render(
         document=document,
         fragment=fragment,
-        conclusion=sorted(document.conclusion, key=lambda block: isinstance(block, Plot)),
         sections=[section for section in document.sections if section.blocks],
         kind=lambda block: type(block).__name__,
         text=cell_text,

@@ -17,8 +17,8 @@ from matplotlib.ticker import LogLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from nvclass.report.cells import shortened
-from nvclass.report.document import Bars, Document, Grid, Mark, Plot, Points, Spread, Table
-from nvclass.report.marks import MOST_BOXES, MOST_NAMES, draw_mark, name_columns, name_rows
+from nvclass.report.document import Bars, Document, Grid, Line, Mark, Plot, Points, Spread, Table
+from nvclass.report.marks import LONGEST_NAME, MOST_BOXES, MOST_NAMES, draw_mark, name_columns, name_rows
 from nvclass.report.tables import table_columns
 
 WIDTH = 6.5  # Inches, like the next two.
@@ -31,6 +31,7 @@ STYLE: Any = {
     "text.parse_math": False,  # A label such as $x^$ is text.
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
+    "axes.formatter.useoffset": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "nvclass",
     "font.size": 9,
@@ -64,7 +65,10 @@ def laid_out(plot: Plot) -> Figure:
     else:
         axes = figure.add_subplot()
         handles = [draw_mark(mark, axes) for mark in marks]
-        figure.set_figheight(max(plot.height, _height_for_names(plot, marks)))
+        figure.set_figheight(_height(plot, marks))
+        across = [np.asarray(mark.x) for mark in marks if isinstance(mark, Line | Points)]
+        if across and all(x.dtype.kind == "i" for x in across):
+            axes.locator_params(axis="x", integer=True)
         _frame(plot, axes)
         _legend(figure, marks, handles)
     # Run once by hand: as the figure's own engine, it would have everything drawn twice.
@@ -105,14 +109,16 @@ def _panels(figure: Figure, spreads: Sequence[Spread]) -> None:
             axes.set_yticks([])
 
 
-def _height_for_names(plot: Plot, marks: Sequence[Mark]) -> float:
-    rows, columns = len(plot.y_ticks), plot.x_ticks
+def _height(plot: Plot, marks: Sequence[Mark]) -> float:
+    height, rows, columns = plot.height, len(plot.y_ticks), plot.x_ticks
     for mark in marks:
         if isinstance(mark, Bars):
             rows = len(mark.names)
+            height = min(height, 0.9 + 1.5 * ROW_HEIGHT * rows)
         elif isinstance(mark, Grid):
             rows, columns = len(mark.row_names), mark.column_names
-    return 0.8 + ROW_HEIGHT * min(rows, MOST_NAMES) + 0.06 * min(max(map(len, columns), default=0), 32)
+    slanted = 0.06 * min(max(map(len, columns), default=0), LONGEST_NAME)
+    return max(height, 0.8 + ROW_HEIGHT * min(rows, MOST_NAMES) + slanted)
 
 
 def _frame(plot: Plot, axes: Axes) -> None:

@@ -20,6 +20,7 @@ class TableColumn:
     name: str
     cells: list[str]
     numeric: bool
+    short: bool  # Its cells never wrap.
     least: int  # The width at which no word is broken.
     most: int  # The width at which nothing wraps.
 
@@ -33,13 +34,22 @@ def table_columns(table: Table) -> list[TableColumn]:
         numeric = widest <= LONGEST_WORD and all(_NUMERIC.fullmatch(cell) for cell in cells if cell)
         word = max(map(text_width, " ".join([name, *cells]).split()), default=1)
         least = max(min(word, LONGEST_WORD), widest if numeric else min(widest, NARROWEST_PROSE))
-        columns.append(TableColumn(place, name, cells, numeric, least, max(widest, text_width(name), 1)))
+        most = max(widest, text_width(name), 1)
+        columns.append(TableColumn(place, name, cells, numeric, widest <= least, least, most))
     return columns
 
 
 def table_parts(table: Table, width: int) -> list[list[TableColumn]]:
-    """Runs of columns that fit in `width` characters, each led by the first column."""
-    first, *others = table_columns(table)
+    """Runs of columns that fit in `width` characters, about equally wide and each led by the first column."""
+    columns = table_columns(table)
+    parts = _split(columns, width)
+    while 1 < len(parts) == len(narrower := _split(columns, width := width - GAP)) and width > 0:
+        parts = narrower
+    return parts
+
+
+def _split(columns: list[TableColumn], width: int) -> list[list[TableColumn]]:
+    first, *others = columns
     parts = [[first]]
     for column in others:
         if len(parts[-1]) > 1 and sum(c.least + GAP for c in (*parts[-1], column)) > width:

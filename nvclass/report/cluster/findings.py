@@ -102,7 +102,8 @@ def profile_section(analysis: Analysis[Result]) -> Section:
     else:
         shade = np.column_stack([scores / FULL_SHADE, np.zeros(len(rows))])
         caption += ". The columns that best tell the clusters apart come first."
-        blocks = [Table(("", *names, "All rows"), rows, caption, 3 * MOST_PROFILES, shade, "profiles")]
+        key = "Blue is above the mean of all rows, and orange below."
+        blocks = [Table(("", *names, "All rows"), rows, caption, 3 * MOST_PROFILES, shade, "profiles", key)]
     spreads = [
         [p.feature.name, *(_cell(p, d) for d in p.deviations)] for p in shown if p.deviations is not None
     ]
