@@ -1,6 +1,6 @@
 """Replicated noise must score as noise with no key set, and independent rows must not be grouped.
 
-    python benchmarks/leaks.py [--tables 40] [--methods lda forest] [FOLDER ...]
+    python benchmarks/leaks.py [--tables 40] [--methods network lda forest] [FOLDER ...]
 
 Each table has 20 subjects with three replicates and random labels, so the true error is 50%. Tables in the
 folders given are read, and any groups found and columns left out are listed.
@@ -57,13 +57,15 @@ def replicated_noise(path: Path, kind: str, seed: int) -> Path:
 def independent_rows(path: Path, seed: int) -> Iterator[tuple[str, Path]]:
     """Tables whose values repeat by chance, with columns that tell the class well."""
     rng = np.random.default_rng(seed)
-    rows = int(rng.choice([30, 60, 150, 400]))
+    rows = int(rng.choice([30, 60, 150, 400, 3000]))
     y = np.sort(rng.integers(2, size=rows))
     signal = rng.normal(size=(rows, 1)) + 4 * y[:, None]
     for kind, x in {
         "yes/no columns": (rng.normal(size=(rows, 5)) + y[:, None] > 0.5).astype(int),
         "correlated counts": np.rint(5 * (signal + 0.3 * rng.normal(size=(rows, 4)))).astype(int),
         "two rounded columns": (signal + rng.normal(size=(rows, 2))).round(1),
+        "one rounded column": signal.round(1),
+        "three significant digits": np.vectorize(lambda value: float(f"{value:.3g}"))(np.exp(signal)),
         "scores from 1 to 5": np.clip(np.rint(signal / 2 + 2 + 0.5 * rng.normal(size=(rows, 6))), 1, 5),
     }.items():
         order = np.argsort(x[:, 0], kind="stable") if seed % 2 else np.arange(rows)  # Or sorted by class.
@@ -81,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--tables", type=int, default=40)
-    parser.add_argument("--methods", nargs="*", default=["lda", "forest"])
+    parser.add_argument("--methods", nargs="*", default=["network", "lda", "forest"])
     arguments = parser.parse_args()
     seeds = range(arguments.tables)
     with tempfile.TemporaryDirectory() as folder:

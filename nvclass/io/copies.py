@@ -55,21 +55,22 @@ def _ties_if_independent(distinct: Array, rows: int) -> float:
     return float(expected)
 
 
-def _near_misses(distinct: Array) -> float:
-    """Pairs of rows that differ by one step in one column, halved, since a step goes up or down."""
+def _near_misses(distinct: Array) -> int:
+    """Pairs of rows that differ only in one column, and there by the least that it is written to."""
     keys, weights = _hashes(distinct), _weights(distinct.shape[1])
-    columns = np.unique(np.linspace(0, distinct.shape[1] - 1, COLUMNS_COMPARED).astype(int))
     misses = 0
-    for j in columns:
-        column = distinct[:, j]
-        steps = np.diff(np.unique(column[~np.isnan(column)]))
+    for j in np.unique(np.linspace(0, distinct.shape[1] - 1, COLUMNS_COMPARED).astype(int)):
+        values, ranks = np.unique(distinct[:, j], return_inverse=True)
+        steps = np.diff(values)
         if len(steps):
-            others = keys - _bits(column) * weights[j]
-            order = np.lexsort((column, others))
-            misses += np.count_nonzero(
-                (np.diff(others[order]) == 0) & (np.diff(column[order]) < 1.5 * np.median(steps))
-            )
-    return misses / 2
+            # With a fixed number of significant digits, the least step grows with the values.
+            ratios = steps / np.roll(steps, 1), steps / np.fmin.reduce(steps)
+            least = np.isclose(ratios, 1).any(axis=0)
+            others = keys - _bits(distinct[:, j]) * weights[j]
+            order = np.lexsort((ranks, others))
+            adjacent = (np.diff(others[order]) == 0) & (np.diff(ranks[order]) == 1)
+            misses += np.count_nonzero(least[ranks[order[:-1]][adjacent]])
+    return misses
 
 
 def _exceeds_chance(count: int, expected: float) -> bool:

@@ -127,6 +127,8 @@ def test_copies_are_grouped_unless_chance_explains_them(load):
         assert (summary(data), parts(data.groupings[0])) == ([(None, 20, None)], BY_SUBJECT)
     answers = np.random.default_rng(0).integers(2, size=(4, 60))
     assert not load(csv(**dict(zip("abcd", answers, strict=True)), y=answers[0])).groupings
+    rounded = (np.random.default_rng(0).normal(size=3000) + 4 * (np.arange(3000) % 2)).round(2)
+    assert not load(csv(a=rounded, y=np.arange(3000) % 2)).groupings
     traces = np.random.default_rng(0).lognormal(size=(3, 60)).round(3) * (np.arange(60) > 15)
     assert not load(csv(**dict(zip("abc", traces, strict=True)), y=np.arange(60) > 25)).groupings
 
