@@ -65,11 +65,11 @@ def _near_misses(distinct: Array) -> int:
         if len(steps):
             # With a fixed number of significant digits, the least step grows with the values.
             ratios = steps / np.roll(steps, 1), steps / np.fmin.reduce(steps)
-            least = np.isclose(ratios, 1).any(axis=0)
+            least = np.isclose(ratios[0], 1) | np.isclose(ratios[1], 1)
             others = keys - _bits(distinct[:, j]) * weights[j]
             order = np.lexsort((ranks, others))
             adjacent = (np.diff(others[order]) == 0) & (np.diff(ranks[order]) == 1)
-            misses += np.count_nonzero(least[ranks[order[:-1]][adjacent]])
+            misses += int(least[ranks[order[:-1]][adjacent]].sum())
     return misses
 
 

@@ -96,12 +96,13 @@ def _find_groups(
 
 def _counters(data: Dataset, roles: Roles, groups: list[GroupColumn]) -> list[int]:
     """A table's only feature is kept, since that can only be what the user means."""
-    found = set(counters(data.x, data.labels and data.labels.codes))
+    labels = data.labels.codes if data.labels else None
+    found = set(counters(data.x, labels))
     # A column may also number the samples, or the rows as they were before some were copied.
-    for codes in [one.codes(data) for one in groups if one.unit][:1] or [find_copies(data)]:
-        if codes is not None:
-            rows = np.sort(np.unique(codes, return_index=True)[1])
-            found.update(counters(data.x[rows], data.labels and data.labels.codes[rows]))
+    samples = next((one.codes(data) for one in groups if one.unit), None)
+    if (codes := find_copies(data) if samples is None else samples) is not None:
+        rows = np.sort(np.unique(codes, return_index=True)[1])
+        found.update(counters(data.x[rows], None if labels is None else labels[rows]))
     numeric = [roles.features[i] for i in sorted(found) if not data.features[i].levels]
     return numeric if len(numeric) < len(data.features) else []
 

@@ -44,7 +44,7 @@ def count_values(codes: Array) -> int:
 def has_many_values(codes: Array) -> bool:
     """More than categories have: each value has at most twice as many rows as there are values."""
     values = count_values(codes)
-    return values >= LEAST_VALUES and 2 * values**2 >= np.count_nonzero(codes >= 0)
+    return values >= LEAST_VALUES and 2 * values**2 >= int(np.count_nonzero(codes >= 0))
 
 
 def sharing(codes: Array) -> tuple[Array, Array]:
@@ -97,7 +97,7 @@ def names_samples(codes: Array, data: Dataset, target: Array, numeric: bool, own
     if target.dtype.kind == "f":
         erratic = agreement(target, each[:-1], each[1:]) < 0.4
         return (erratic or score == 1) and are_alike(codes, data.x, target, own)
-    changes = np.count_nonzero(np.diff(target[each]))
+    changes = int(np.count_nonzero(np.diff(target[each])))
     erratic = changes >= 3 * len(np.unique(target)) and agreement(target, each[:-1], each[1:]) < 0.4
     in_blocks = score == 1 and _in_blocks(codes, len(np.unique(target)))
     return erratic or in_blocks or are_alike(codes, data.x, target, own)
@@ -131,7 +131,7 @@ def are_alike(codes: Array, x: Array, target: Array, own: int | None) -> bool:
     if not (len(within) and len(between) and columns):
         return False
     pairs = np.concatenate([within, between])
-    gaps = np.nan_to_num(np.abs(x[np.ix_(order[pairs], columns)] - x[np.ix_(order[pairs + 1], columns)]))
+    gaps = np.nan_to_num(np.abs(x[order[pairs, None], columns] - x[order[pairs + 1, None], columns]))
     distances = (gaps / np.maximum(gaps.mean(axis=0), 1e-300)).sum(axis=1)
     # The Mann-Whitney statistic, as the chance that a pair within a value is the closer one.
     m, n = len(within), len(between)

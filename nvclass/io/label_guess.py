@@ -92,5 +92,6 @@ def _may_be_label(table: Table, column: int) -> bool:
         return False
     if np.isinf(values[0]) and DATE.fullmatch(table.cells(column)[0].strip()):
         return False
-    mostly_empty = 2 * np.count_nonzero(np.isnan(values)) > len(values) and not is_certain(table, column)
-    return not mostly_empty and (np.isinf(values).any() or column > 1 or not counters(values[:, None], None))
+    if 2 * np.count_nonzero(np.isnan(values)) > len(values):
+        return is_certain(table, column)
+    return column > 1 or bool(np.isinf(values).any()) or not counters(values[:, None], None)

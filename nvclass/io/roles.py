@@ -10,13 +10,11 @@ from nvclass.data import Coded, Conventions
 from nvclass.errors import SettingError
 from nvclass.io import column_names
 from nvclass.io.cells import BLANK, DATE, encode, has_fractions, is_number
-from nvclass.io.column_lookup import find_column, find_columns
+from nvclass.io.column_lookup import find_columns
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
 from nvclass.io.header import LABEL_NAMES
 from nvclass.wording import quoted
-
-__all__ = ["Roles", "assign_roles", "find_column", "is_identifier_name"]
 
 IGNORED, IDENTIFIER, BOOKKEEPING, DATES = "Ignore", "identifier", "bookkeeping", "dates or times"
 _WITH_UNIT = re.compile(r"[<>≤≥~$€£(]?\s?[-+−]?[$€£]?(\d[\d.,' ]*)(\D{0,12})")

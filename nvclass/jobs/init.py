@@ -1,7 +1,7 @@
 """A first settings file for a table."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,7 +27,7 @@ from nvclass.wording import counted, listed, quoted
 
 # Method=auto refits several methods for each held-out row or group. Beyond these sizes that takes minutes.
 LOO_FOLDS, LOO_CELLS = 300, 60_000
-OTHER_LABELS = 6
+MOST_LISTED = 6
 JOBS = {
     "2_2": "2_2 estimates the error on held-out rows. 1_2 only trains, and cluster needs no label.",
     "regress": "The label is a number, so this is a regression. If the numbers are classes, set TYPE=2_2.",
@@ -112,7 +112,7 @@ def _choose_label(starter: Starter, table: Table) -> list[str]:
         guess = f"The label is a guess: {_described(table, label)}. Change LabelColumn if that is wrong."
         remarks = [] if sure else [guess]
         starter.set("LabelColumn", _column(table, label.column), *remarks)
-        for other in [] if sure else others[:OTHER_LABELS]:
+        for other in [] if sure else others[:MOST_LISTED]:
             needs = "" if other.is_class == label.is_class else f", with TYPE={_job_for(other)}"
             starter.suggest("LabelColumn", _column(table, other.column), _kind(other) + needs)
     if job is None:
@@ -123,8 +123,8 @@ def _choose_label(starter: Starter, table: Table) -> list[str]:
 
 def _candidates(table: Table, columns: ColumnOptions, number: bool, classes: bool) -> list[Candidate]:
     groups = [name for name in columns.group or () if name.lower() != "none"]
-    keys = {"IdColumn": [columns.id], "TimeColumn": [columns.time], "GroupColumn": groups}
-    keys |= {"Features": list(columns.features or ()), "Ignore": list(columns.ignore)}
+    keys: dict[str, Sequence[str | None] | None] = {"IdColumn": [columns.id], "TimeColumn": [columns.time]}
+    keys |= {"GroupColumn": groups, "Features": columns.features, "Ignore": columns.ignore}
     taken = {j for key, names in keys.items() for j in find_columns(table, key, names)}
     taken |= {table.names.index(name) for name in CONVENTIONS.left_out(table.names)}
     found = label_candidates(table, taken)
@@ -174,8 +174,8 @@ def _left_out(table: Table, data: Dataset, roles: Roles) -> Iterator[str]:
         lines.setdefault(skipped.reason, []).append(skipped.line)
     for reason, numbers in lines.items():
         yield f"Not a row: line {listed(numbers)} ({reason})."
-    for names in data.giveaways[:OTHER_LABELS]:
-        found = " with ".join(map(quoted, names))
+    for together in data.giveaways[:MOST_LISTED]:
+        found = " with ".join(map(quoted, together))
         yield f"{found} nearly gives the label away. If new rows will not have it, add it to Ignore."
 
 
