@@ -75,7 +75,15 @@ class Accuracy:
     def dependences(self) -> list[Dependence]:
         probability, rows = self.calls.scores.probability, self.calls.rows[self.places]
         own = probability[self.places, np.minimum(self.y, probability.shape[1] - 1)]
-        return [Dependence.shown_by(one.values.codes[rows], own) for one in self.calls.data.groupings]
+        found = []
+        for groups in (one.values.codes[rows] for one in self.calls.data.groupings):
+            found.append(Dependence.shown_by(groups, own))
+            # A station may favour one class, which cancels out over its rows but not over each class's.
+            kinds, cells = np.unique(groups * len(self.names) + self.y, return_inverse=True)
+            if len(kinds) > np.count_nonzero(np.bincount(groups)):
+                medians = [np.sort(own[self.y == c])[n // 2] if n else 0 for c, n in enumerate(self.counts)]
+                found.append(Dependence.shown_by(cells, own - np.array(medians)[self.y]))
+        return found
 
     def _share(self, hits: Array, among: Array) -> Share:
         return statistics.share(hits, among, self.dependences, self.calls.held_out)

@@ -39,7 +39,7 @@ class Dependence:
 
     @classmethod
     def shown_by(cls, groups: Array, scores: Array) -> "Dependence":
-        """By the intraclass correlation of the scores' ranks, which shows even where errors are too few to."""
+        """By the intraclass correlation of the scores' ranks, which shows even without errors."""
         ordered, sizes = np.sort(scores), np.bincount(groups)
         ranks = ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right") - len(scores)
         pairs, squares = float(sizes @ (sizes - 1)), float(ranks @ ranks.astype(float))

@@ -15,4 +15,7 @@ def suspects(calls: Calls) -> Array:
     probability = np.column_stack([probability, np.zeros(len(wrong))]).clip(1e-300)
     own = np.minimum(calls.truth.codes[wrong], len(calls.classes))
     odds = np.log(probability[np.arange(len(wrong)), [calls.scores.call[wrong], own]])
-    return wrong[np.lexsort(((odds[1] - odds[0]).round(9), ~calls.usable[wrong]))]
+    # A model that never saw a class has no evidence against that label.
+    shares = calls.scores.extras.get("shares")
+    unseen = own == len(calls.classes) if shares is None else shares[wrong, own] < 1e-12
+    return wrong[np.lexsort(((odds[1] - odds[0]).round(9), unseen | ~calls.usable[wrong]))]

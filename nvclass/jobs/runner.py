@@ -155,7 +155,7 @@ def _executor(context: Context) -> Iterator[Executor]:
         from nvclass.execution.checkpoint import Checkpointed
 
         # Tables reach the blocks as numbers, but waveforms are read inside them.
-        files = context.inputs if context.run.type == "features" else []
+        files = context.inputs if context.run.type in ("features", "1_1") else []
         checkpointed = Checkpointed(executor, file.with_name(f"{file.stem}.checkpoint"), files)
         yield checkpointed
         checkpointed.discard()

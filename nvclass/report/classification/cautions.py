@@ -9,6 +9,11 @@ from nvclass.engine.accuracy import Accuracy
 from nvclass.engine.threshold import positives_needed
 from nvclass.wording import counted, listed, named, percent, quoted
 
+NOT_BELOW_BASELINE = (
+    "The features tell the classes apart better than chance, but the error is not clearly below that of "
+    "always guessing the commonest class."
+)
+
 
 def giveaways(data: Dataset) -> list[str]:
     alone = [names[0] for names in data.giveaways if len(names) == 1]

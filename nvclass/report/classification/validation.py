@@ -59,6 +59,13 @@ class ValidationView:
         found = list(procedure.fold_notes(self.evaluation.held_out, "alarms"))
         if not self.better_than_guessing:
             found.append(cautions.no_better(leading))
+        elif (
+            not leading.at_priors
+            and not rule.sensitivity
+            and leading.error.high >= leading.baseline
+            and leading.unequal
+        ):
+            found.append(cautions.NOT_BELOW_BASELINE)
         if self.better_than_guessing or leading.unequal:
             found += cautions.mostly_missed(leading)
         found += cautions.few_positives(self.by_row.counts, rule.positive, rule.sensitivity)
