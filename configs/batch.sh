@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 for table in iris wine; do
   for seed in 0 1 2; do
-    name=output/batch/$table-$seed
+    name=reports/batch/$table-$seed
     nvclass run configs/validate.inp --quiet --json "$name.json" \
       --set PatternFile="patterns/$table.csv" --set Seed="$seed" --set ReportFName="$name.txt"
     echo "$table, seed $seed: $(grep -m1 ' wrong' "$name.txt")"

@@ -2,4 +2,5 @@
 TYPE: cluster
 PatternFile: ../patterns/wine.csv
 Method: twostep
-ResultFile: ../output/wine_clusters.csv
+ResultFile: ../reports/wine_clusters.csv
+ReportFName: ../reports/twostep.txt
