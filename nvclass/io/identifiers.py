@@ -16,7 +16,7 @@ def counters(x: Array, labels: Array | None) -> list[int]:
         return []
     # The first rows clear nearly every column, so that a large table is not scanned.
     head = x[:200]
-    whole = np.flatnonzero((head == np.floor(head)).all(axis=0) & (head[1] != head[0]))
+    whole = np.flatnonzero(~(head > np.floor(head)).any(axis=0) & (head[1] != head[0]))
     return [j for j in whole.tolist() if _counts(head[:, j], labels, j, True) and _counts(x[:, j], labels, j)]
 
 
@@ -26,6 +26,8 @@ def _counts(column: Array, labels: Array | None, position: int, so_far: bool = F
     if np.mean(steps == 1) > 0.75 and ((steps == 1) | new_class).all():  # It may start again with each class.
         return True
     gaps = np.diff(np.sort(column))
+    if np.mean(steps == 1) > 0.75 and np.mean(gaps > 0) > 0.9:  # A few numbers may be mistyped or missing.
+        return True
     if not gaps.all() or not (column == np.floor(column)).all():
         return False
     if so_far or (steps == steps[0]).all():

@@ -16,7 +16,7 @@ from nvclass.io.columns import Table
 from nvclass.io.dataset import dataset_of
 from nvclass.io.label_guess import Candidate, describe_label, is_certain, label_candidates
 from nvclass.io.options import ReadOptions
-from nvclass.io.roles import IGNORED, Roles
+from nvclass.io.roles import BOOKKEEPING, IGNORED, Roles
 from nvclass.io.table import open_table, sheet_names
 from nvclass.jobs.runner import check_job
 from nvclass.jobs.starter import Starter, spelled
@@ -44,18 +44,18 @@ def starter_settings(table: Path, settings_file: Path, given: Parsed) -> Draft:
     """The settings are checked as a run would check them, so that a file that cannot run is not written."""
     if str(table) == "-":
         raise InputError("A settings file cannot name standard input.", "Save the table to a file first.")
-    starter = Starter(table, settings_file, given)
+    if not os.path.exists(table):
+        raise InputError("There is no such file.", "Check its name.", table)
     try:
+        starter = Starter(table, settings_file, given)
         remarks = [] if starter.job in ("1_1", "features") else _for_table(starter)
         _outputs(starter)
         check_job(starter.settings())
     except InputError as error:
-        error = starter.settings().locate(error)
         if "=" not in str(error):
-            raise error from None
-        raise InputErrors(
-            [error, InputError("No file was written.", "Give init a key as --set Key=Value.")]
-        ) from None
+            raise
+        hint = InputError("No file was written.", "Give init a key as --set Key=Value.")
+        raise InputErrors([error, hint]) from None
     return Draft(starter.text(), remarks)
 
 
@@ -126,7 +126,8 @@ def _candidates(table: Table, columns: ColumnOptions, number: bool, classes: boo
     keys: dict[str, Sequence[str | None] | None] = {"IdColumn": [columns.id], "TimeColumn": [columns.time]}
     keys |= {"GroupColumn": groups, "Features": columns.features, "Ignore": columns.ignore}
     taken = {j for key, names in keys.items() for j in find_columns(table, key, names)}
-    taken |= {table.names.index(name) for name in CONVENTIONS.left_out(table.names)}
+    known = CONVENTIONS.left_out(table.names)
+    taken |= {j for j, name in enumerate(table.names) if known.get(name) == BOOKKEEPING}
     found = label_candidates(table, taken)
     if number:
         numeric = [replace(one, is_class=False) for one in found if not one.is_text]

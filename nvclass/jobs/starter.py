@@ -20,7 +20,8 @@ class Starter:
         self._given = given
         self._texts = {proper_name(entry.key, entry.file): entry.text for entry in given.entries}
         self.job = unquote(self._texts.get("TYPE", "2_2")).lower()
-        self._table_key = "TestVector" if self.job == "1_1" else "PatternFile"
+        records = "Catalog" if self.has("Waveforms") else "WaveformIndex"
+        self._table_key = {"1_1": "TestVector", "features": records}.get(self.job, "PatternFile")
         if self.has(self._table_key):
             raise InputError(f"{self._table_key} is the table that init is given.", "Leave it out.", "--set")
         self._job_comments: tuple[str, ...] = ()

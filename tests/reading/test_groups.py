@@ -182,6 +182,7 @@ def test_new_rows_get_the_groups_of_their_training_table(ask):
         np.arange(600, 0, -10),
         np.random.default_rng(0).permutation(70)[:60] + 1000,
         np.tile(np.arange(30), 2),
+        [*range(20), 19, "", *range(22, 60)],
     ],
 )
 def test_a_row_counter_is_no_feature_whatever_its_name(load, counter):

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from nvclass.jobs import init
+from tests.support import PATTERNS
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=(400, 3)).round(3)
@@ -120,6 +121,11 @@ def test_every_key_is_honoured(start, cli, tmp_path):
     assert start(columns, "Ignore=[class]")["LabelColumn"] == "k"
     assert cli("init", "t.csv", "-o", "../other.inp", "--set", "ResultFile=rows.csv").status == 0
     assert active(tmp_path.parent / "other.inp")["ResultFile"] == f"{tmp_path.name}/rows.csv"
+
+
+def test_a_table_of_waveform_features(cli, tmp_path):
+    assert cli("init", PATTERNS / "scandinavia.csv").status == 0
+    assert active(tmp_path / "nvclass.inp")["LabelColumn"] == "class"
 
 
 def test_the_sheet_with_the_data(cli, tmp_path):
