@@ -149,7 +149,7 @@ class Plot:
     y_ticks: Sequence[str] = ()
     axes: bool = True
     height: float = 4.0  # Inches, at a width of 6.5. It grows if the names down the side need it.
-    as_text: Verbatim | None = None  # Takes the picture's place in a text report.
+    as_text: Table | Verbatim | None = None  # Takes the picture's place in a text report.
 
 
 Block = str | Table | Facts | Verbatim | Plot

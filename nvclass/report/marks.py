@@ -154,5 +154,7 @@ def _contour(mark: Contour, axes: Axes) -> None:
 def _label(mark: Label, axes: Axes) -> None:
     text = "\n".join(textwrap.fill(shortened(line, 90), 45) for line in mark.text.split("\n")[:6])
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": GREY}
-    axes.text(mark.x, mark.y, text, ha="center", va="center", fontsize=8, bbox=box)
+    axes.text(mark.x, mark.y, text, ha="center", va="center", fontsize=8, bbox=box, in_layout=False)
     axes.update_datalim([(mark.x, mark.y)])
+    axes.set_xmargin(0.5)
+    axes.set_ymargin(0.45 / max(axes.dataLim.height, 1))  # Labels stand a unit apart.

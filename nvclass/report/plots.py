@@ -101,8 +101,8 @@ def _heat_map(table: Table) -> Plot | None:
 def _panels(figure: Figure, spreads: Sequence[Spread]) -> None:
     across = min(len(spreads), 2)
     down = math.ceil(len(spreads) / across)
-    figure.set_figheight(down * (0.65 + 0.28 * min(len(spreads[0].names), MOST_BOXES)))
-    grid = figure.add_gridspec(down, across)
+    figure.set_figheight(down * (0.75 + 0.28 * min(len(spreads[0].names), MOST_BOXES)))
+    grid = figure.add_gridspec(down, across, hspace=0.1, wspace=0.06)
     for place, spread in enumerate(spreads):
         draw_mark(spread, axes := figure.add_subplot(grid[place]))
         if place % across:

@@ -14,19 +14,28 @@ LEADING = 20
 MOST_CURVES = 7
 
 
+def _distinct_classes(data: Dataset) -> dict[int, str]:
+    """Of two classes, one has the other's correlations with the sign changed."""
+    classes = dict(enumerate(data.layout.classes))
+    return {1: classes[1]} if len(classes) == 2 else classes
+
+
 def conclusion(data: Dataset, found: Screening) -> list[Block]:
-    strength, rows = found.strength, []
-    for label, name in enumerate(data.layout.classes):
+    strength, classes, rows = found.strength, _distinct_classes(data), []
+    for label, name in classes.items():
         order = np.argsort(-np.abs(found.r[:, label]), kind="stable")
         names = ([found.names[j] for j in order[strength[order, label] == grade]] for grade in (2, 1))
-        rows.append((name, *(listed(some, 3) or "none" for some in names)))
+        rows.append((name if len(classes) > 1 else "both", *(listed(some, 3) or "none" for some in names)))
+    best = found.ranking[0]
+    label = max(classes, key=lambda label: abs(found.r[best, label]))
     count = int((np.abs(found.r).max(axis=1) >= SPECIFIC).sum())
-    verb = "is" if count == 1 else "are"
+    specific = f"{count:,} are" if count > 1 else "1 is" if count else "none is"
     caution = "This uses all rows. To choose features and get an honest error, cross-validate with Select."
     if found.chance > MODERATE:
         caution += f" In a table of this shape, chance alone can give |r| = {found.chance:.2f}."
     return [
-        f"Of {counted(len(found.names), 'feature')}, {count:,} {verb} specific to a class.",
+        f"Of {counted(len(found.names), 'feature')}, {specific} specific to a class. The strongest is "
+        f"{found.names[best]} (r = {found.r[best, label]:.2f} with {classes[label]}).",
         Table(["Class", f"Specific, |r| >= {SPECIFIC}", f"Moderate, |r| >= {MODERATE}"], rows),
         caution,
         *(_curves(data, found) if len(found.names) > WIDE else _spreads(data, found)),
@@ -34,7 +43,7 @@ def conclusion(data: Dataset, found: Screening) -> list[Block]:
 
 
 def sections(data: Dataset, found: Screening) -> list[Section]:
-    classes, strength = data.layout.classes, found.strength
+    classes, strength = _distinct_classes(data), found.strength
     shown = found.ranking[:LEADING] if len(found.names) > WIDE else found.ranking
     rest: list[Block] = []
     if len(shown) < len(found.names):
@@ -42,18 +51,21 @@ def sections(data: Dataset, found: Screening) -> list[Section]:
             f"These are the {len(shown)} leading features of {len(found.names):,}. ResultFile has them all."
         ]
     correlations = [
-        [
-            found.names[j],
-            *(f"{r:.3f}{STARS[grade]}" for r, grade in zip(found.r[j], strength[j], strict=True)),
-        ]
+        [found.names[j], *(f"{found.r[j, label]:.3f}{STARS[strength[j, label]]}" for label in classes)]
         for j in shown
     ]
     caption = "Pearson's r with membership of each class: ** specific, * moderate."
-    table = Table(["Feature", *classes], correlations, caption, shade=found.r[shown], name="correlations")
+    table = Table(
+        ["Feature", *classes.values()],
+        correlations,
+        caption,
+        shade=found.r[shown][:, [*classes]],
+        name="correlations",
+    )
     moments = [
         [found.names[j], name, *_moments(found, j, label)]
         for j in shown
-        for label, name in enumerate([*classes, "(all)"])
+        for label, name in enumerate([*data.layout.classes, "(all)"])
     ]
     p = found.figures["p"][:, :-1]
     test = (
@@ -87,8 +99,8 @@ def _spreads(data: Dataset, found: Screening) -> list[Plot]:
 
 
 def _curves(data: Dataset, found: Screening) -> list[Plot]:
-    classes, places = data.layout.classes, np.arange(1, len(found.names) + 1)
-    labels = [1] if len(classes) == 2 else range(min(len(classes), MOST_CURVES))
+    classes, places = _distinct_classes(data), np.arange(1, len(found.names) + 1)
+    labels = [*classes][:MOST_CURVES]
 
     def marks() -> list[Mark]:
         guides = [Line(places[[0, -1]], [r, r], "Chance", None, True) for r in (found.chance, -found.chance)]

@@ -66,7 +66,7 @@ def test_a_wide_screening_is_summarised_and_its_results_are_whole(run, table, tm
     result = run(TYPE="screen", PatternFile=table(x, y))
     assert len(result.json["screen"]) == 1200
     assert len((tmp_path / "job.report.txt").read_text().split("\n")) < 200
-    assert "Feature a b f334 " in result.report
+    assert "Feature b f334 -0.9" in result.report
     t = stats.t.isf(0.025 / 600, 18)
     assert f"chance alone can give |r| = {t / np.hypot(t, 18**0.5):.2f}" in result.report
 

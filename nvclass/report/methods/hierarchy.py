@@ -46,7 +46,7 @@ def describe(view: MethodView) -> list[Section]:
             "The hierarchy.",
             lambda: _marks(nodes, rest),
             axes=False,
-            height=1.2 + 1.1 * len(nodes),
+            height=1 + 0.95 * len(nodes),
             as_text=Verbatim(_tree(nodes, rest)),
         ),
         Table(("Level", "Splits off", "Rows", "Least |r|", "Features", "Clusters", "Accuracy"), rows),
@@ -87,7 +87,7 @@ def _marks(nodes: list[Node], rest: str) -> list[Mark]:
     """The levels run down the left, each with its class to the right."""
     marks: list[Mark] = [Line([0, 0], [0, -len(nodes)], series=None)]
     for depth, node in enumerate(nodes):
-        features = textwrap.fill(listed(node.features, 3), 40, max_lines=3)
+        features = listed(node.features, 3).replace("), ", "),\n")
         marks += [
             Line([0, 1], [-depth, -depth], series=None),
             Label(0, -depth, f"Level {depth + 1}: {counted(node.clusters, 'cluster')} on\n{features}"),
