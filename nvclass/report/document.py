@@ -145,8 +145,9 @@ class Plot:
     y_label: str = ""
     log_x: bool = False
     log_y: bool = False
+    logit_x: bool = False  # For probabilities, which crowd near 0 and 1. They must lie between the two.
     x_ticks: Sequence[str] = ()  # Names for x = 0, 1, 2, ...
-    y_ticks: Sequence[str] = ()
+    y_ticks: Sequence[str] = ()  # The first on top.
     axes: bool = True
     height: float = 4.0  # Inches, at a width of 6.5. It grows if the names down the side need it.
     as_text: Table | Verbatim | None = None  # Takes the picture's place in a text report.

@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, LogLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from nvclass.report.cells import shortened
@@ -27,6 +27,8 @@ LEGEND_ROW_HEIGHT = 0.2
 LEGEND_WIDTH = 90  # Characters.
 MOST_ENTRIES = 24
 MOST_POINT_NAMES = 40
+POINT_RADIUS = 3
+PROBABILITIES = (0.0001, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999)
 STYLE: Any = {
     "text.parse_math": False,  # A label such as $x^$ is text.
     "text.usetex": False,
@@ -139,10 +141,15 @@ def _frame(plot: Plot, axes: Axes) -> None:
                 axis.set_minor_formatter("{x:.2g}")
             else:
                 axis.set_minor_locator(NullLocator())
+    if plot.logit_x:
+        axes.set_xscale("logit")
+        axes.xaxis.set(major_locator=FixedLocator(PROBABILITIES), minor_locator=NullLocator())
+        axes.xaxis.set_major_formatter("{x:g}")
     if plot.x_ticks:
         name_columns(axes, plot.x_ticks)
     if plot.y_ticks:
         name_rows(axes, plot.y_ticks)
+        axes.set_ylim(len(plot.y_ticks) - 0.5, -0.5)
     if not plot.axes:
         axes.set_axis_off()
 
@@ -167,20 +174,21 @@ def _legend(figure: Figure, marks: Sequence[Mark], handles: Sequence[Any]) -> No
 
 
 def _name_points(axes: Axes, marks: Sequence[Points]) -> None:
-    """Each name takes the first free place around its point, or is left out."""
-    named = [(x, y, name) for mark in marks for x, y, name in zip(mark.x, mark.y, mark.names, strict=False)]
+    """Each name takes the first place around its point that covers no point and no name, or is left out."""
+    named = [point for mark in marks for point in zip(mark.x, mark.y, mark.names, strict=False) if point[2]]
     if not named:
         return
     axes.autoscale_view()
-    spots = axes.transData.transform([point[:2] for point in named[:MOST_POINT_NAMES]])
-    taken = [Bbox([spot - 4, spot + 4]) for spot in spots]
-    for (x, y, name), spot in zip(named, spots, strict=False):
+    points = axes.transData.transform(np.vstack([np.column_stack([mark.x, mark.y]) for mark in marks]))
+    taken: list[Bbox] = []
+    for x, y, name in named[:MOST_POINT_NAMES]:
         text = axes.annotate(shortened(name, 24), (x, y), (0, 0), textcoords="offset points", fontsize=7.5)
-        width, height = text.get_window_extent().padded(1).size
+        spot, (width, height) = axes.transData.transform((x, y)), text.get_window_extent().padded(1).size
         beside = [(left, up) for up in (-height / 2, 3, -height - 3) for left in (7, -width - 6)]
         for offset in (*beside, (-width / 2, 6), (-width / 2, -height - 6)):
             box = Bbox([spot + offset, spot + offset + (width, height)])
-            if axes.bbox.count_contains(box.corners()) == 4 and not box.count_overlaps(taken):
+            covers = box.count_overlaps(taken) or box.padded(POINT_RADIUS).count_contains(points)
+            if axes.bbox.count_contains(box.corners()) == 4 and not covers:
                 text.set(position=offset, va="bottom")
                 taken.append(box)
                 break

@@ -69,6 +69,12 @@ def test_a_shaded_table_appears_once_and_is_saved_with_the_plots():
     assert b">17<" in dict(plot_files(holding(table), "svg"))["m.svg"]
 
 
+def test_a_picture_and_its_table_each_appear_in_one_form():
+    document = holding(Plot("a", "", lambda: [Bars(["b"], [7])], as_text=Table(["Heading"], [[7]])))
+    assert "Heading" in render_text(document)
+    assert "<img" in (page := render_html(document)) and "Heading" not in page
+
+
 def test_a_fragment_styles_only_itself():
     fragment = render_html(holding("Details."), fragment=True)
     selectors = re.findall(r"([^{}]+)\{", fragment.split("<style>")[1].split("</style>")[0])

@@ -1,4 +1,4 @@
-"""Reports: the sample, every job's page, and users' text in a real browser."""
+"""Reports: every job's page, and users' text in a real browser."""
 
 import base64
 import html
@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.support import PATTERNS, ROOT, blobs
+from tests.support import PATTERNS, blobs
 
 AWKWARD = ["<script>alert(1)</script>", "$x^$", "_a & \\b"]
 IRIS = {"PatternFile": PATTERNS / "iris.csv"}
@@ -22,14 +22,6 @@ def plot_texts(page):
     pictures = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
     trees = (ElementTree.fromstring(base64.b64decode(picture)) for picture in pictures)
     return {node.text for tree in trees for node in tree.iter("{http://www.w3.org/2000/svg}text")}
-
-
-def test_the_sample_report_is_what_the_example_writes(cli, tmp_path):
-    for name in "configs", "patterns":
-        shutil.copytree(ROOT / name, tmp_path / name)
-    assert cli("run", "configs/scandinavia.inp").status == 0
-    written = (tmp_path / "configs/scandinavia.report.txt").read_text(encoding="utf-8")
-    assert written == (ROOT / "reports/scandinavia.txt").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 
 from nvclass.engine.calls import Calls
 from nvclass.explain.overview import MOST_ROWS, Overview
+from nvclass.report.cells import cell_text
 from nvclass.report.document import Block, Line, Mark, Plot, Points, Ribbon, Section, Spread, Table
 
 MOST_CLASSES = 12
@@ -40,10 +41,9 @@ def overview_section(overview: Overview, calls: Calls) -> Section:
             Spread(name, data.x[overview.rows, one.column], overview.y, classes)
             for name, one in zip(names, leading, strict=True)
         ]
-        blocks += [
-            Table(["Class", *names], rows, caption),
-            Plot("spread", "Each class's spread.", lambda: spreads),
-        ]
+        table = Table(["Class", *names], rows, caption)
+        caption = "The features on which the classes differ most. A box holds the middle half of a class."
+        blocks.append(Plot("spread", caption, lambda: spreads, as_text=table))
     if len(data.features) > 2:
         caption = (
             "The first two principal components of the standardised features. Classes may part in others."
@@ -59,7 +59,8 @@ def overview_section(overview: Overview, calls: Calls) -> Section:
 
 
 def _spread_text(low: float, median: float, high: float) -> str:
-    return "" if np.isnan(median) else f"{median:.4g} ({low:.4g} to {high:.4g})"
+    rounded = (cell_text(float(f"{value:.4g}")) for value in (median, low, high))
+    return "" if np.isnan(median) else "{} ({} to {})".format(*rounded)
 
 
 def _components(overview: Overview, calls: Calls) -> list[Mark]:

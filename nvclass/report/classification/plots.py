@@ -11,6 +11,7 @@ MOST_CURVES = 8
 MOST_NAMED = 8
 MOST_STRIPS = 12
 LEAST_FOR_CALIBRATION = 30
+NEAREST_END = 1e-4  # A probability nearer to 0 or 1 is drawn here.
 
 
 def score_plot(accuracy: Accuracy) -> Plot:
@@ -21,38 +22,47 @@ def score_plot(accuracy: Accuracy) -> Plot:
         worst = np.argsort(-missed, kind="stable")[:MOST_STRIPS]
         bars = Bars([names[label] for label in worst], missed[worst])
         return Plot("scores", "The classes that are missed most.", lambda: [bars], "Wrong, %", height=3.4)
-    two = len(calls.classes) == 2
+    two, shown = len(calls.classes) == 2, _positive(accuracy)
 
     def marks() -> list[Mark]:
-        column = np.full(len(y), 1) if two else np.minimum(y, len(calls.classes) - 1)
-        across = calls.probability[accuracy.places, column] * (two | (y < len(calls.classes)))
+        column = np.full(len(y), shown) if two else np.minimum(y, len(calls.classes) - 1)
+        across = calls.probability[accuracy.places, column]
+        # A label that the model never saw has no probability.
+        across = np.where(two | (y < len(calls.classes)), across, 0).clip(NEAREST_END, 1 - NEAREST_END)
         up = y + np.random.default_rng(0).uniform(-0.3, 0.3, len(y))
-        worst = suspects(calls)
-        wrong, data = accuracy.places.searchsorted(worst), calls.data
-        labels = [data.ids[row] if data.ids else data.row_name(row) for row in calls.rows[worst[:MOST_NAMED]]]
-        labels += [""] * (len(wrong) - len(labels))
-        rings = (
-            [Points(across[wrong], up[wrong], "Called wrongly", names=labels, ring=True)]
-            if len(wrong)
-            else []
-        )
-        return [
-            *(Points(across[y == label], up[y == label], series=label) for label in range(len(names))),
-            *rings,
+        found: list[Mark] = [
+            Points(across[y == label], up[y == label], series=label) for label in range(len(names))
         ]
+        if len(worst := suspects(calls)):
+            wrong, data, rows = (
+                accuracy.places.searchsorted(worst),
+                calls.data,
+                calls.rows[worst[:MOST_NAMED]],
+            )
+            labels = [data.ids[row] if data.ids else f"row {data.row_numbers[row]}" for row in rows]
+            found.append(Points(across[wrong], up[wrong], "Called wrongly", names=labels, ring=True))
+        return found
 
-    x_label = f"Probability of {calls.classes[1]}" if two else "Probability of its own class"
+    x_label = f"Probability of {calls.classes[shown]}" if two else "Probability of its own class"
     caption = f"Each {calls.noun}'s {'held-out ' if calls.held_out else ''}probability, by its label."
-    return Plot("scores", caption, marks, x_label, y_ticks=names, height=min(1.6 + 0.5 * len(names), 3.8))
+    caption += " The scale stretches both ends."
+    height = min(1.9 + 0.5 * len(names), 3.8)
+    return Plot("scores", caption, marks, x_label, logit_x=True, y_ticks=names, height=height)
+
+
+def _positive(accuracy: Accuracy) -> int:
+    """The one of two classes that the pictures are about."""
+    return 1 if accuracy.calls.rule.positive is None else accuracy.calls.rule.positive
 
 
 def roc_plot(accuracy: Accuracy, stem: str) -> list[Plot]:
     def marks() -> list[Mark]:
         found: list[Mark] = [Line([0, 1], [0, 1], "Guessing", None, dashed=True)]
-        odds = accuracy.log_odds()
+        odds, alone = accuracy.log_odds(), len(accuracy.areas) == 1
         for label, area in list(accuracy.areas.items())[:MOST_CURVES]:
-            curve = statistics.roc(odds[label], accuracy.y == label)
-            found.append(Line(*curve, f"{accuracy.names[label][:40]}: AUC {area:.3f}", label))
+            shown = _positive(accuracy) if len(accuracy.names) == 2 else label
+            curve = statistics.roc(odds[label] if shown == label else -odds[label], accuracy.y == shown)
+            found.append(Line(*curve, f"{accuracy.names[shown][:40]}: AUC {area:.3f}", 0 if alone else label))
         return found
 
     caption = "ROC curves, each class against the rest." if len(accuracy.areas) > 1 else "The ROC curve."

@@ -8,6 +8,7 @@ import numpy as np
 from nvclass.clustering.analysis import Analysis
 from nvclass.clustering.profiles import Profile, Trait
 from nvclass.clustering.results import Result
+from nvclass.clustering.separation import LEAST_ROWS
 from nvclass.clustering.stability import RESAMPLES, STABLE, UNSTABLE
 from nvclass.data import Feature
 from nvclass.report.cells import NAME, shortened
@@ -37,7 +38,9 @@ def conclusion(analysis: Analysis[Result]) -> list[Block]:
             f"No separate groups were found among the {rows}. No clear gap parts the {len(sizes)} clusters, "
             "so they may be only slices of one cloud."
         )
-        if np.sort(sizes)[-2] < FEW_ROWS:
+        if (second := np.sort(sizes)[-2]) < LEAST_ROWS:
+            verdict += f" A cluster needs {LEAST_ROWS} rows to count as a group."
+        elif second < FEW_ROWS:
             verdict += " With so few rows, only a wide gap would show."
     elif analysis.group_count == len(sizes):
         verdict = f"The {rows} fall into {len(sizes)} separate groups."
