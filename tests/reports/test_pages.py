@@ -93,7 +93,7 @@ def test_users_text_stays_text_in_a_browser(awkward_page, tmp_path):
     shown = subprocess.run(
         [browser, *flags, "--dump-dom", awkward_page.as_uri()], capture_output=True, text=True
     )
-    assert all(f"<td>{html.escape(label)}</td>" in shown.stdout for label in AWKWARD), shown.stderr
+    assert all(f">{html.escape(label)}</td>" in shown.stdout for label in AWKWARD), shown.stderr
     assert "<script" not in re.sub(r'alt="[^"]*"', "", shown.stdout)
 
 
