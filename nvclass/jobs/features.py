@@ -113,15 +113,18 @@ def _nothing_measured(batch: Batch) -> InputError:
 
 def _fields(batch: Batch, columns: Columns) -> dict[str, Any]:
     measured = [name for name, values in batch.values.items() if not np.isnan(values).all()]
-    own = {"row": [row + 1 for row, _ in batch.kept], "remarks": [result.remarks for _, result in batch.kept]}
-    numbers = {"components": [len(result.channels) for _, result in batch.kept]}
+    rows, results = zip(*batch.kept, strict=True)
+    more: Columns = {
+        "components": [len(r.channels) for r in results],
+        "remarks": [r.remarks for r in results],
+    }
     return {
         "data": {
             "rows": len(batch.kept),
             "features": list(filter(is_default_feature, measured)),
             "classes": sorted(set(batch.of_kept(batch.survey.labels)) - {""}),
         },
-        "records": records({**own, **columns, **numbers, **own}),
+        "records": records({"row": np.add(rows, 1), **columns, **more}),
         "skipped": skipped_fields(batch),
     }
 

@@ -112,7 +112,7 @@ def _lines(batch: Batch, calls: Calls) -> dict[str, Any]:
     events = calls.by_group
     assert events and calls.grouping and calls.data.ids
     codes: list[list[str]] = [[] for _ in events.rows]
-    for row in np.flatnonzero(calls.usable):
+    for row in np.flatnonzero(calls.usable).tolist():
         codes[calls.membership[1][row]].append(calls.data.ids[row].rpartition(" ")[2])
     reasons = report.unmeasured_reasons(batch)
     return {

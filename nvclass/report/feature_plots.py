@@ -9,6 +9,7 @@ from nvclass.report.document import Band, Line, Mark, Plot, Points
 from nvclass.seismic.batch import Batch
 from nvclass.seismic.features import band_name
 from nvclass.seismic.record import place_windows
+from nvclass.seismic.spectrum import without_drift
 from nvclass.seismic.station import Result
 
 PLOTTED = 8
@@ -81,6 +82,8 @@ def _waveform_marks(batch: Batch, row: int, result: Result) -> list[Mark]:
     margin = (last - first) // 5
     shown = range(max(0, first - margin), min(record.length, last + margin, first + 10**7))
     samples, step = record.cut(shown), -(-2 * len(shown) // PLOT_POINTS)
+    if np.isfinite(samples).all():  # A microseism would hide the onset.
+        samples = without_drift(samples, record.rate, batch.setup.options.span[0])
     # Each stretch is drawn from its least to its greatest sample, so that thinning hides no peak.
     starts = np.arange(0, len(samples), step)
     extremes = np.column_stack([np.minimum.reduceat(samples, starts), np.maximum.reduceat(samples, starts)])

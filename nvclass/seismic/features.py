@@ -52,9 +52,10 @@ def measure(record: Record, options: FeatureOptions) -> Measurement:
     noise = _noise(record, windows.noise, options, remarks)
     snr = [_snr(phase, noise, options) for phase in (p, s)]
     if isinstance(options.min_snr, str):
-        name, first = ("P", p) if p.seconds else ("S", s)
-        if _is_noise(first, noise, options):
-            raise UnusableError(f"the {name} window holds no signal above the noise")
+        prominence = [one for phase in (p, s) if (one := _prominence(phase, noise, options)) is not None]
+        # Real noise swells and fades, so one of the phases must do better than chance alone would ask.
+        if prominence and (prominence[0] < 1 or max(prominence) < 2):
+            raise UnusableError(f"the {'P' if p.seconds else 'S'} window holds no signal above the noise")
     elif snr[0] < options.min_snr:
         raise UnusableError(f"the P signal-to-noise ratio, {snr[0]:.3g}, is below MinSNR")
 
@@ -140,17 +141,17 @@ def _snr(phase: Phase, noise: Phase, options: FeatureOptions) -> float:
     return math.sqrt(phase.power(low, high) / noise.power(low, high))
 
 
-def _is_noise(phase: Phase, noise: Phase, options: FeatureOptions) -> bool:
-    """Neither one band, nor all together, has more power than noise may have by chance."""
+def _prominence(phase: Phase, noise: Phase, options: FeatureOptions) -> float | None:
+    """The power in the best band, or in all together, over the most that steady noise has by chance."""
     bands = zip(options.edges, phase.bands, noise.bands, strict=True)
     ratios = [(high - low, power / quiet) for (low, high), power, quiet in bands if power + quiet > 0]
     if not ratios:
-        return False
+        return None
     whole = sum(width for width, _ in ratios)
     ratios.append((whole, sum(width * ratio for width, ratio in ratios) / whole))
     # A power's relative variance is one over the bandwidth times the window's length.
     spread = 1 / phase.seconds + 1 / noise.seconds
-    return all(ratio < 1.3 + 7 * math.sqrt(spread / width) for width, ratio in ratios)
+    return max(ratio / (1.3 + 7 * math.sqrt(spread / width)) for width, ratio in ratios)
 
 
 def _horizontal(record: Record, options: FeatureOptions, remarks: list[str]) -> list[float]:

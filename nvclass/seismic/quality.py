@@ -53,4 +53,4 @@ def _is_clipped(samples: Array, top: float, bottom: float) -> bool:
     if piled < 3 * np.count_nonzero(lower >= lower.max() - 1e-6 * spread):
         return False
     # In a record of few counts, a few ties at the top are chance.
-    return piled >= 6 or spread >= 1000 * np.diff(np.unique(samples)).min()
+    return bool(piled >= 6 or spread >= 1000 * np.diff(np.unique(samples)).min())

@@ -28,7 +28,14 @@ def feature_table(batch: Batch) -> dict[str, Any]:
     if survey.lines:  # A catalogue's tables all have one header, so that they can be joined.
         columns = {name: cells for name, cells in columns.items() if not _is_empty(cells)}
     for name, cells in survey.carried.items():
-        taken = name in (*RECORD_COLUMNS, *batch.values, "event_id", "class") or is_default_feature(name)
+        taken = name in (
+            *RECORD_COLUMNS,
+            *batch.values,
+            "event_id",
+            "class",
+            "row",
+            "remarks",
+        ) or is_default_feature(name)
         columns[f"given_{name}" if taken else name] = batch.of_kept(cells)
     columns |= {name: _rounded(values) for name, values in batch.values.items()}
     if batch.setup.inventory.path:

@@ -140,8 +140,8 @@ def test_noise_is_skipped_and_a_weak_signal_kept(lag, redness):
             return bool(features(samples, s=15 + lag))
         return False
 
-    assert sum(kept(1) for _ in range(100)) <= 2
-    assert sum(kept(3) for _ in range(50)) >= 45
+    assert sum(kept(1) for _ in range(100)) <= 1
+    assert sum(kept(4) for _ in range(50)) >= 45
 
 
 def spoiled(where, value):
