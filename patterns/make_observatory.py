@@ -2,7 +2,7 @@
 
     python patterns/make_observatory.py
 
-It writes output/observatory/: events.csv, stations.xml, an SDS archive, and new_event.xml.
+It writes reports/observatory/: events.csv, stations.xml, an SDS archive, new_event.xml and settings files.
 """
 
 from dataclasses import dataclass
@@ -14,11 +14,27 @@ from obspy.core import event as quakeml
 from obspy.core.inventory import Channel, Inventory, Network, Response, Station
 from obspy.geodetics import gps2dist_azimuth
 
-FOLDER = Path(__file__).resolve().parents[1] / "output" / "observatory"
+FOLDER = Path(__file__).resolve().parents[1] / "reports" / "observatory"
 RATE, VP, VS = 50, 6.0, 3.5
 BEFORE, AFTER = 30, 70  # Seconds of trace around each origin.
 NETWORK = "XX"
 PLACES = {"ALDA": (60.3, 10.1), "BRIM": (59.7, 10.6), "CORV": (60.1, 9.2), "DUNE": (59.6, 9.5)}
+SETTINGS = {
+    "features.inp": """\
+TYPE=features
+Catalog=events.csv
+Waveforms=archive
+Inventory=stations.xml
+ResultFile=features.csv
+ReportFName=features.html
+""",
+    "train.inp": """\
+TYPE=2_2
+PatternFile=features.csv
+Method=logistic
+ResNetFName=model.npz
+""",
+}
 
 
 @dataclass(frozen=True)
@@ -108,6 +124,8 @@ def main(folder: Path = FOLDER, count: int = 40) -> None:
     write_table(labelled, folder / "events.csv")
     inventory(PLACES).write(str(folder / "stations.xml"), "STATIONXML")
     obspy.Catalog([as_quakeml(new)]).write(str(folder / "new_event.xml"), "QUAKEML")
+    for name, text in SETTINGS.items():
+        (folder / name).write_text(text)
 
 
 if __name__ == "__main__":

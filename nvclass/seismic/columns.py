@@ -18,10 +18,15 @@ RECORD_COLUMNS = (
     "station", "channel", "components", "distance_km", "file", "p_s", "s_s", "p_time", "s_time",
     "p_pick", "s_pick", "response", "inventory", MEASURED_WITH,
 )  # fmt: skip
-_BOOKKEEPING = re.compile(r"(?i)station|distance_km|snr.*")
+_EXPECTED = {
+    *RECORD_COLUMNS, *AMPLITUDES, "origin_time", "latitude", "longitude", "depth_km", "magnitude",
+    "network", "location", "origin_s", "start_time", "sampling_hz",
+}  # fmt: skip
+_IN_ANY_TABLE = re.compile(r"(?i)station|distance_km|snr.*")
 _FEATURE = re.compile(
     r"((hv_)?log_ps|[ps]_share|[ps]_over_noise)_[\d._e+]+hz|complexity|[ps]_(spectral_ratio|centroid_hz)|log_distance"
 )
+BOOKKEEPING = "bookkeeping"  # The reader makes no note of this reason.
 _RAW = "depends on gain and units; Features= would include it"
 _CARRIED = "not measured from the waveforms; Features= would include it"
 
@@ -32,13 +37,11 @@ def is_default_feature(name: str) -> bool:
 
 def _left_out(names: Sequence[str]) -> dict[str, str]:
     """A catalogue's depth or place would give the class away, since analysts fix them for explosions."""
-    reasons = {name: "bookkeeping" for name in names if _BOOKKEEPING.fullmatch(name)}
+    reasons = {name: BOOKKEEPING for name in names if _IN_ANY_TABLE.fullmatch(name)}
     if MEASURED_WITH in names:
         others = [name for name in names if name != "event_id" and not is_default_feature(name)]
-        reasons = {
-            name: "bookkeeping" if name in (*RECORD_COLUMNS, "origin_time") else _CARRIED for name in others
-        } | reasons
-    if MEASURED_WITH in names or {"snr_p", "p_centroid_hz", *AMPLITUDES} <= set(names):
+        return {name: BOOKKEEPING if name in _EXPECTED else _CARRIED for name in others} | reasons
+    if {"snr_p", "p_centroid_hz", *AMPLITUDES} <= set(names):  # Ours too, but from before that column.
         reasons |= dict.fromkeys(AMPLITUDES, _RAW)
     return reasons
 

@@ -1,4 +1,4 @@
-"""The tutorial's example, against figures computed without nvclass."""
+"""The tutorial's real example, against figures computed without nvclass."""
 
 import csv
 from pathlib import Path
@@ -28,7 +28,7 @@ def test_the_committed_tables_are_what_the_waveforms_give(run, shared):
     lines = [f"{shared}/data/waveforms/eqexp.csv,{event},40,0,25.6\n" for event in rows]
     Path("index.csv").write_text("file,column,sampling_hz,p_s,s_s\n" + "".join(lines))
     made = run(TYPE="features", WaveformIndex="index.csv", PWindow=25.6, SWindow=25.6).json
-    names = made["data"]["features"]
+    names = ["log_p", "log_s", *(name for name in made["data"]["features"] if name != "log_distance")]
     expected = np.array([[float(row[name]) for name in names] for row in rows.values()])
     assert np.array([[record[name] for name in names] for record in made["records"]]) == approx(
         expected, rel=1e-5

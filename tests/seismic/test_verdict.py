@@ -17,21 +17,11 @@ make = pytest.importorskip("patterns.make_observatory")
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """A model of features that were not measured the default way."""
+    """The tutorial's steps, with other bands and windows."""
     folder = tmp_path_factory.mktemp("observatory")
     make.main(folder, count=14)
-    files = {
-        "Catalog": "events.csv",
-        "Waveforms": "archive",
-        "Inventory": "stations.xml",
-        "ResultFile": "table.csv",
-    }
-    nvclass.run(
-        TYPE="features", Bands="2-6, 6-12", PWindow=3, **{key: folder / name for key, name in files.items()}
-    )
-    nvclass.run(
-        TYPE="1_2", Method="logistic", PatternFile=folder / "table.csv", ResNetFName=folder / "model.npz"
-    )
+    nvclass.run(folder / "features.inp", Bands="2-6, 6-12", PWindow=3, ReportFName=folder / "features.txt")
+    nvclass.run(folder / "train.inp")
     return folder
 
 
@@ -61,7 +51,7 @@ def test_a_new_event_gets_one_line(predict, site):
 
 def test_the_catalogue_gives_what_its_table_gives(predict, run, site):
     Path("some.csv").write_text("".join((site / "events.csv").read_text().splitlines(True)[:4]))
-    from_table = run(TYPE="1_1", NetworkFile=site / "model.npz", TestVector=site / "table.csv").json
+    from_table = run(TYPE="1_1", NetworkFile=site / "model.npz", TestVector=site / "features.csv").json
     expected = [event["probability"]["explosion"] for event in from_table["events"]["predictions"][:3]]
     assert [float(line["probability_explosion"]) for line in predict("some.csv")] == approx(
         expected, abs=1e-9
@@ -128,13 +118,13 @@ def test_features_measured_another_way_are_refused(run, site, keys, message):
     )
     for done in (
         run(TYPE="1_1", NetworkFile=site / "model.npz", TestVector="new.csv"),
-        run(TYPE="1_2", Method="lda", PatternFile=site / "table.csv", TestVector="new.csv"),
+        run(TYPE="1_2", Method="lda", PatternFile=site / "features.csv", TestVector="new.csv"),
     ):
         assert done.status == 2 and message in " ".join(done.stderr.split())
 
 
 def test_a_table_that_mixes_two_ways_of_measuring_is_refused(run, site):
-    Path("both.csv").write_text((site / "table.csv").read_text().replace("PWindow=3", "PWindow=4", 5))
+    Path("both.csv").write_text((site / "features.csv").read_text().replace("PWindow=3", "PWindow=4", 5))
     assert (
         "PWindow=4, and others with PWindow=3" in run(TYPE="2_2", Method="lda", PatternFile="both.csv").stderr
     )
@@ -154,7 +144,7 @@ def test_the_models_inventory_must_be_found_or_named(cli, site):
 
 def test_validation_counts_events_and_says_how_they_were_measured(run, site):
     done = run(
-        TYPE="2_2", Method="lda", Features="log_ps_2_6hz, log_ps_6_12hz", PatternFile=site / "table.csv"
+        TYPE="2_2", Method="lda", Features="log_ps_2_6hz, log_ps_6_12hz", PatternFile=site / "features.csv"
     )
     assert len(done.json["events"]["predictions"]) == 14 and done.json["events"]["auc"] > 0.9
     assert "The bands were 2-6, 6-12 Hz. The P window was 3 s" in done.report
