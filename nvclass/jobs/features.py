@@ -72,7 +72,8 @@ def load_survey(
         survey = index_survey(options.index, read)
     else:
         assert options.catalog and waveforms
-        survey = catalog_survey(read_catalog(options.catalog, read, key), waveforms, options)
+        catalog = read_catalog(context.frames.get(key, options.catalog), read)
+        survey = catalog_survey(catalog, waveforms, options)
     setup = Setup(options, read_inventory(inventory) if inventory else Inventory(), read.missing_codes)
     context.protect([*survey.inputs, *setup.inventory.files])
     return survey, setup

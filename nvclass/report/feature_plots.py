@@ -22,8 +22,7 @@ def ratio_plots(batch: Batch) -> list[Plot]:
     return [
         Plot(
             f"ps_distance_{band_name(band)}",
-            f"P/S at {band} Hz against distance. A line joins each class's medians. Where a station's place "
-            "is not known, the distance comes from the S-P time.",
+            f"P/S at {band} Hz against distance, with each class's running median.",
             partial(_ratio_marks, batch, name),
             "Distance (km)",
             f"log10 P/S, {band} Hz",

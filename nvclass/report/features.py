@@ -27,11 +27,14 @@ def conclusion(batch: Batch, table: Path | None) -> list[Block]:
     if survey.lines is None:
         events = len(survey.tasks)
         text += f", from {events - len(batch.unmeasured):,} of {counted(events, 'event')}"
+    counts = {
+        "Records skipped": len(batch.skipped),
+        "Without a P/S ratio": sum(not result.has_ratio for result in results),
+        "On three components": sum(len(result.channels) == 3 for result in results),
+        "Corrected for the response": sum(result.corrected for result in results),
+    }
     facts: list[tuple[str, Cell]] = [
-        ("Records skipped", len(batch.skipped)),
-        ("Without a P/S ratio", sum(not result.has_ratio for result in results)),
-        ("On three components", sum(len(result.channels) == 3 for result in results)),
-        ("Corrected for the response", sum(result.corrected for result in results)),
+        *((name, count) for name, count in counts.items() if count),
         ("P picks", _tally(Counter(result.timing.p_source for result in results))),
         ("S picks", _tally(Counter(result.timing.s_source or "none" for result in results))),
     ]
@@ -55,16 +58,15 @@ def unmeasured_reasons(batch: Batch) -> dict[int, str]:
 
 
 def skip_notes(batch: Batch) -> list[str]:
-    found, names = list(batch.survey.notes), dict[str, list[str]]()
-    for row, result in batch.skipped:
-        names.setdefault(result.remarks[0], []).append(batch.name(row, result))
-    commonest = sorted(names, key=lambda reason: -len(names[reason]))
-    for reason in commonest[:5]:
+    found = list(batch.survey.notes)
+    if len(batch.skipped) > 3:
+        reasons = Counter(result.remarks[0] for _, result in batch.skipped).most_common()
+        why = "; ".join(f"in {count:,}, {reason}" for reason, count in reasons[:3])
         found.append(
-            f"Skipped {counted(len(names[reason]), 'record')} ({reason}): {listed(names[reason], 3)}."
+            f"Skipped {counted(len(batch.skipped), 'record')}: {why}. The report and the JSON list them."
         )
-    if others := sum(len(names[reason]) for reason in commonest[5:]):
-        found.append(f"Skipped {counted(others, 'record')} for other reasons, which the report lists.")
+    else:
+        found += [f"Skipped {batch.name(row, result)}: {result.remarks[0]}." for row, result in batch.skipped]
     if batch.survey.lines is None and batch.unmeasured:
         events = [batch.survey.names[row] for row in batch.unmeasured]
         found.append(f"No record could be measured for {counted(len(events), 'event')}: {listed(events)}.")
@@ -93,9 +95,8 @@ def notes(batch: Batch) -> list[str]:
 
 
 def sections(batch: Batch) -> list[Section]:
-    ratios = ratio_plots(batch)[1:]
     return [
-        Section("Features", [*_features(batch), *ratios]),
+        Section("Features", [*_features(batch), *ratio_plots(batch)[1:]]),
         *record_sections(batch),
     ]
 
@@ -111,10 +112,7 @@ def record_sections(batch: Batch) -> list[Section]:
         if rows:
             header = [*(["Index line"] if lines else []), "Record", "Why"]
             sections.append(Section(title, [Table(header, rows, limit=2000)]))
-    if plots := waveform_plots(batch):
-        text = f"An HTML report draws {counted(len(plots), 'record')} with the windows that were measured."
-        sections.append(Section("Waveforms", [text, *plots]))
-    return sections
+    return [*sections, Section("Waveforms", waveform_plots(batch))]
 
 
 def methods(batch: Batch, columns: Mapping[str, Any]) -> Section:
@@ -137,7 +135,7 @@ def methods(batch: Batch, columns: Mapping[str, Any]) -> Section:
 
 def _features(batch: Batch) -> list[Block]:
     options, classes = batch.setup.options, np.array(batch.of_kept(batch.survey.labels))
-    shown = sorted(set(classes.tolist()) - {""})[:4]
+    shown = sorted(set(classes.tolist()) - {""})[:4] if len(set(classes)) > 1 else []
     rows = [
         [
             name,

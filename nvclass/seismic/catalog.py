@@ -10,11 +10,12 @@ from typing import Any
 
 from nvclass.data import Source
 from nvclass.io.columns import number_text
+from nvclass.io.frame_table import Frame
 from nvclass.io.options import ReadOptions
 from nvclass.io.text import InputFile
 from nvclass.seismic.catalog_table import read_event_table
 from nvclass.seismic.event import SAME_EVENT_SECONDS, Arrivals, Event, iso
-from nvclass.seismic.files import combined, content_of, files_of, is_xml, unreadable
+from nvclass.seismic.files import combined, content_of, is_xml, named_by, unreadable
 from nvclass.seismic.trace import need_obspy, obspy_warnings
 from nvclass.seismic.travel import KM_A_DEGREE
 from nvclass.wording import counted, listed
@@ -31,29 +32,29 @@ class Catalog:
     notes: list[str]
 
 
-def is_bulletin(head: bytes) -> bool:
+def _is_bulletin(file: InputFile) -> bool:
     """In a format for events, and so no table."""
+    head = file.head(99)
     return is_xml(head) or bool(_NORDIC.match(head))
 
 
-def read_catalog(path: Path, read: ReadOptions, key: str = "Catalog") -> Catalog:
+def read_catalog(given: Path | Frame, read: ReadOptions) -> Catalog:
     need_obspy("a catalogue's waveforms")
-    files, events, sources, notes = files_of(key, path), [], [], []
-    for file in files:
-        found, source, said = (
-            _read_bulletin(file) if is_bulletin(file.head(99)) else read_event_table(file, read)
-        )
-        events += found
-        sources.append(source)
-        notes += said
-    distinct = _distinct(events)
-    if repeats := len(events) - len(distinct):
-        notes.append(f"Left out {counted(repeats, 'repeat')} of an event that {path} has listed already.")
-    picks = sum(math.isfinite(t) for e in distinct for at in e.arrivals.values() for t in (at.p, at.s))
-    found_in_all = f"{counted(len(distinct), 'event')} with {counted(picks, 'P or S pick')}"
-    return Catalog(
-        distinct, [file.name for file in files], combined(path, sources, Catalogue=found_in_all), notes
-    )
+    if isinstance(given, Path):
+        files = list(map(InputFile, named_by(given)))
+        parts = [
+            _read_bulletin(file) if _is_bulletin(file) else read_event_table(file, read) for file in files
+        ]
+    else:
+        files, parts = [], [read_event_table(given, read)]
+    found = [event for events, _, _ in parts for event in events]
+    events, sources = _distinct(found), [source for _, source, _ in parts]
+    notes = [note for _, _, said in parts for note in said]
+    if repeats := len(found) - len(events):
+        notes.append(f"Left out {counted(repeats, 'repeat')} of an event that the catalogue has already.")
+    picks = sum(math.isfinite(t) for event in events for at in event.arrivals.values() for t in (at.p, at.s))
+    summary = f"{counted(len(events), 'event')} with {counted(picks, 'P or S pick')}"
+    return Catalog(events, [file.name for file in files], combined(given, sources, Catalogue=summary), notes)
 
 
 def _distinct(events: list[Event]) -> list[Event]:

@@ -6,8 +6,7 @@ import time
 
 from nvclass.data import Source
 from nvclass.io.options import ReadOptions
-from nvclass.io.table import open_table
-from nvclass.io.text import InputFile
+from nvclass.io.table import TableSource, open_table
 from nvclass.seismic.event import Event, iso
 from nvclass.seismic.sheet import EVENT_SPELLINGS, Sheet
 from nvclass.wording import named, quoted
@@ -28,8 +27,8 @@ _SPELLINGS = {
 _LIMITS = {"latitude": (-90, 90), "longitude": (-180, 360), "depth_km": (-10, 800)}
 
 
-def read_event_table(file: InputFile, read: ReadOptions) -> tuple[list[Event], Source, list[str]]:
-    sheet = Sheet(open_table(file, read), _SPELLINGS, _LIMITS)
+def read_event_table(source: TableSource, read: ReadOptions) -> tuple[list[Event], Source, list[str]]:
+    sheet = Sheet(open_table(source, read), _SPELLINGS, _LIMITS)
     times = _origin_times(sheet)
     latitudes, longitudes, depths = (_within(sheet, name) for name in _LIMITS)
     ids, labels, others = sheet.text("event_id"), sheet.text("class"), sheet.others()

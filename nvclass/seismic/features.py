@@ -108,9 +108,8 @@ def _phases(record: Record, windows: Windows, options: FeatureOptions) -> tuple[
             remarks.append(f"the {name} window {fault}")
     p, s = (Phase(samples.get(name), record, options) for name in "PS")
     low, high = options.span
-    for name, phase in (("P", p), ("S", s)):
-        if phase.seconds and not phase.holds_a_period(low):
-            remarks.append(f"the {name} window is shorter than one period at {low:g} Hz")
+    if any(phase.seconds and not phase.holds_a_period(low) for phase in (p, s)):
+        remarks.append(f"a window is shorter than one period at {low:g} Hz")
     if not below_nyquist(high, record.rate):
         remarks.append(f"Bands reach above the Nyquist frequency of {record.rate / 2:g} Hz")
     if not any(map(math.isfinite, p.bands + s.bands)):

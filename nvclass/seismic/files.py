@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nvclass.data import Source
-from nvclass.errors import InputError, SettingError
+from nvclass.errors import InputError
 from nvclass.io import limits
 from nvclass.io.text import InputFile
 from nvclass.wording import counted
@@ -29,12 +29,6 @@ def named_by(path: Path) -> list[str]:
             folders[:] = sorted(child for child in folders if not child.startswith("."))
             found += [os.path.join(folder, file) for file in files if not file.startswith(".")]
     return sorted(set(found))
-
-
-def files_of(key: str, path: Path) -> list[InputFile]:
-    if names := named_by(path):
-        return list(map(InputFile, names))
-    raise SettingError(key, f"{key} names {path}, which holds no file.", "Check its name.")
 
 
 def content_of(file: InputFile) -> bytes:
@@ -62,7 +56,7 @@ def unreadable(file: InputFile, content: bytes, expected: str) -> InputError:
     return InputError(cause, "Fetch it again, or leave it out with a pattern such as *.xml.", file.name)
 
 
-def combined(path: Path, sources: Sequence[Source], **decisions: str) -> Source:
+def combined(path: object, sources: Sequence[Source], **decisions: str) -> Source:
     """One source for all the files that a key names."""
     if len(sources) == 1:
         return Source(sources[0].name, sources[0].sha256, (*sources[0].decisions, *decisions.items()))

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from nvclass.data import Source
+from nvclass.errors import SettingError
 from nvclass.io.text import InputFile
-from nvclass.seismic.files import combined, content_of, files_of, unreadable
+from nvclass.seismic.files import combined, content_of, named_by, unreadable
 from nvclass.seismic.response import Response, from_obspy
 from nvclass.seismic.trace import need_obspy, obspy_warnings
 from nvclass.wording import counted
@@ -51,7 +52,9 @@ class Inventory:
 
 def read_inventory(path: Path) -> Inventory:
     need_obspy("an inventory")
-    files, epochs = files_of("Inventory", path), defaultdict(list)
+    files, epochs = list(map(InputFile, named_by(path))), defaultdict(list)
+    if not files:
+        raise SettingError("Inventory", f"Inventory names {path}, which holds no file.", "Check its name.")
     for file in files:
         for network in _networks(file):
             for station in network:

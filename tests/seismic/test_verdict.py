@@ -58,6 +58,14 @@ def test_the_catalogue_gives_what_its_table_gives(predict, run, site):
     )
 
 
+def test_a_data_frame_may_be_the_catalogue(site):
+    frame = pytest.importorskip("pandas").read_csv(site / "events.csv", parse_dates=["origin_time"], nrows=2)
+    done = nvclass.run(
+        TYPE="1_1", NetworkFile=site / "model.npz", TestVector=frame, Waveforms=site / "archive"
+    )
+    assert [event["predicted"] for event in done["events"]["predictions"]] == list(frame["class"])
+
+
 def test_neither_amplitudes_nor_the_catalogues_columns_are_features(site):
     names = {feature.name for feature in load_model(site / "model.npz").layout.features}
     assert {"log_ps_2_6hz", "hv_log_ps_6_12hz", "log_distance"} <= names
@@ -94,7 +102,8 @@ def test_no_trace_and_no_event_are_no_errors(predict):
         ("old", "indeterminate")
     ]
     obspy.Catalog().write("none.xml", "QUAKEML")
-    assert predict("none.xml") == []
+    Path("incoming").mkdir()
+    assert predict("none.xml") == predict("incoming") == []
 
 
 @pytest.mark.parametrize(
