@@ -6,7 +6,7 @@ import numpy as np
 
 from nvclass.engine.regression import Regression
 from nvclass.report.document import Block, Cell, Facts, Line, Mark, Plot, Points, Table
-from nvclass.report.regression.numbers import cell, diagonal, figure
+from nvclass.report.regression.numbers import cell, diagonal, figure, p_cell
 from nvclass.wording import percent
 
 NAMED_POINTS = 3
@@ -75,15 +75,21 @@ def correlations(result: Regression) -> Iterator[Block]:
         found.matrix[shown][:, shown],
     )
     rows = [
-        [name, _r(r), cell(p, 2), *map(_r, others)]
+        [name, _r(r), p_cell(p, 2), *map(_r, others)]
         for name, r, p, others in zip(names, own, found.p[shown], matrix, strict=True)
     ]
     caption = f"Pearson's r of each column with {found.names[-1]}, its p, and r with each other column."
     if len(shown) < found.total:
         caption += f" These are the {len(shown)} of {found.total:,} columns that follow it most closely."
     shade = np.nan_to_num(np.column_stack([own, np.zeros(len(own)), matrix]))
-    yield Table(["Column", found.names[-1], "p", *names], rows, caption, shade=shade)
+    yield Table(
+        ["Column", found.names[-1], "p", *names],
+        rows,
+        caption,
+        shade=shade,
+        shade_key="Blue is positive, and orange negative.",
+    )
 
 
 def _r(value: float) -> Cell:
-    return None if np.isnan(value) else f"{value:.3f}"
+    return None if np.isnan(value) else f"{value:z.3f}"

@@ -8,7 +8,7 @@ from nvclass.engine.regression import Regression
 from nvclass.methods.polynomial.analysis import Analysis
 from nvclass.methods.polynomial.diagnostics import information
 from nvclass.report.document import Block, Cell, Line, Mark, Plot, Table, Verbatim
-from nvclass.report.regression.numbers import cell
+from nvclass.report.regression.numbers import cell, p_cell
 from nvclass.wording import counted, listed, percent
 
 SHORT_EQUATION = 6
@@ -58,7 +58,7 @@ def coefficients(result: Regression) -> Iterator[Block]:
         yield _equation(fit, str(result.data.label_name))
     header = ["Term", "Coefficient", "Standard error", "t", "p"]
     figures = zip(fit.names, found.coefficients, found.se, found.t, found.p, strict=True)
-    rows = [[name, cell(value), cell(se), cell(t, 4), cell(p, 3)] for name, value, se, t, p in figures]
+    rows = [[name, cell(value), cell(se), cell(t, 4), p_cell(p)] for name, value, se, t, p in figures]
     if (shares := result.fold_terms and fit.kept_shares(result.fold_terms)) and fit.selects:
         header.append("Folds that kept it")
         rows = [[*row, percent(share)] for row, share in zip(rows, shares, strict=True)]
@@ -95,7 +95,7 @@ def _steps(fit: Analysis) -> Iterator[Block]:
     table: list[list[Cell]] = [[0, "start", None, None, *first]]
     for number, step in enumerate(steps, 1):
         action = "add" if step.entered else "drop"
-        table.append([number, action, fit.name(step.term), cell(step.p, 3), *state(step.size, step.rss)])
+        table.append([number, action, fit.name(step.term), p_cell(step.p), *state(step.size, step.rss)])
 
     def marks() -> list[Mark]:
         return [Line(range(len(table)), np.array([row[-1] for row in table], float), markers=len(table) < 50)]

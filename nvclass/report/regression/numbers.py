@@ -23,6 +23,14 @@ def cell(value: float, digits: int = 6) -> Cell:
     return float(f"{value:.{digits}g}") if math.isfinite(value) else None
 
 
+def p_cell(p: float, digits: int = 3) -> Cell:
+    return "< 1e-300" if p < 1e-300 else cell(p, digits)
+
+
+def p_text(p: float) -> str:
+    return "p < 1e-300" if p < 1e-300 else f"p = {p:.3g}"
+
+
 def diagonal(values: Array, label: str = "") -> Line:
     ends = [float(np.nanmin(values)), float(np.nanmax(values))]
     return Line(ends, ends, label, series=None)

@@ -11,7 +11,7 @@ from nvclass.engine.regression import Regression
 from nvclass.methods.polynomial.analysis import Analysis
 from nvclass.report.document import Block, Cell, Facts, Mark, Plot, Points, Section, Table, Verbatim
 from nvclass.report.regression import equation
-from nvclass.report.regression.numbers import cell, diagonal, figure
+from nvclass.report.regression.numbers import cell, diagonal, figure, p_cell, p_text
 from nvclass.wording import counted, listed
 
 INFLUENTIAL_ROWS = 20
@@ -34,7 +34,7 @@ def _variance(result: Regression) -> Iterator[Block]:
     found, rss, freedom = fit.diagnostics, fit.solution.rss, fit.solution.polynomial.freedom
     size, explained = len(fit.names) - 1, found.r2 * found.total_ss
     rows: list[list[Cell]] = [
-        ["Model", size, explained, explained / size if size else None, cell(found.f), cell(found.f_p, 3)],
+        ["Model", size, explained, explained / size if size else None, cell(found.f), p_cell(found.f_p)],
         ["Residual", freedom, rss, rss / freedom, None, None],
         ["Total", len(fit.y) - 1, found.total_ss, None, None, None],
     ]
@@ -43,7 +43,7 @@ def _variance(result: Regression) -> Iterator[Block]:
     elif fit.selects and not math.isnan((test := fit.overall).f):
         basis = "the full model, before any selection," if fit.full else "the best single term,"
         corrected = "" if fit.full else ", with Bonferroni's correction for the number of terms"
-        yield f"Does any term matter? For {basis} F = {test.f:.4g} and p = {test.p:.3g}{corrected}."
+        yield f"Does any term matter? For {basis} F = {test.f:.4g} and {p_text(test.p)}{corrected}."
     caption = "The selected model's textbook F. Its p is too small, since it ignores the selection."
     header = ["Source", "Degrees of freedom", "Sum of squares", "Mean square", "F", "p"]
     yield Table(header, rows, caption if fit.selects or result.preselected else "")
@@ -56,15 +56,16 @@ def _variance(result: Regression) -> Iterator[Block]:
         "AIC": found.aic,
         "BIC": found.bic,
         "Condition number": found.condition,
-        "With columns of length 1": found.scaled_condition,
+        "Condition number, scaled": found.scaled_condition,
     }
     yield Facts([(name, value if math.isfinite(value) else "undefined") for name, value in figures.items()])
     if math.isnan(found.press_rmse):
         yield "PRESS is undefined, since a row alone determines a coefficient; see Influential rows."
     if found.scaled_condition > 30:
         yield (
-            "With columns of length 1, a condition number above 30 means that terms can stand in for each "
-            "other. Single coefficients are then hard to interpret, though predictions may still be good."
+            "A condition number above 30, with columns scaled to length 1, means that terms can stand in "
+            "for each other. Single coefficients are then hard to interpret, though predictions may still "
+            "be good."
         )
     if result.data.groupings:
         yield "Standard errors, F and p treat every row as independent. The rows of a group may not be."
@@ -81,7 +82,7 @@ def _residuals(fit: Analysis) -> Iterator[Block]:
         yield Verbatim(f"residual^2 = {a:.6g} {signed[0]} fitted {signed[1]} fitted^2")
         yield (
             f"R² = {white.r2:.4g}, so n R² = {white.statistic:.4g} on {white.freedom} degrees of freedom, "
-            f"p = {white.p:.3g}. At the 5% level it finds {'' if white.p < 0.05 else 'no sign of '}"
+            f"{p_text(white.p)}. At the 5% level it finds {'' if white.p < 0.05 else 'no sign of '}"
             "unequal scatter."
         )
     else:
@@ -148,7 +149,7 @@ def notes(result: Regression) -> Iterator[str]:
         )
     if found.white.p < 0.05:
         yield (
-            f"By White's test, the scatter changes with the fitted value (p {found.white.p:.2g}), so "
+            f"By White's test, the scatter changes with the fitted value ({p_text(found.white.p)}), so "
             "standard errors are unreliable, and intervals hold only on average. A logarithm of the "
             "response may help."
         )
