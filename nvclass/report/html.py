@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, Template
 
-from nvclass.report.cells import CELL, cell_text
+from nvclass.report.cells import CELL, cell_text, text_width
 from nvclass.report.document import Document, Plot, Table
 from nvclass.report.tables import LONGEST_WORD, left_out, table_parts
 
@@ -22,7 +22,7 @@ def render_html(document: Document, fragment: bool = False) -> str:
         kind=lambda block: type(block).__name__,
         text=cell_text,
         title=lambda text: cell_text(text, CELL),
-        parts=lambda table: table_parts(table, TABLE_WIDTH),
+        parts=lambda table: table_parts(table, TABLE_WIDTH, _page_width),
         left_out=left_out,
         longest_word=LONGEST_WORD,
         shade=_shade,
@@ -34,6 +34,11 @@ def render_html(document: Document, fragment: bool = False) -> str:
 def _template() -> Template:
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(files("nvclass.report").joinpath("page.html").read_text("utf-8"))
+
+
+def _page_width(text: str) -> int:
+    """In a proportional font, a capital is wider than a digit."""
+    return text_width(text) + sum(map(str.isupper, text)) // 3
 
 
 def _shade(table: Table, row: int, column: int) -> str:

@@ -67,14 +67,14 @@ def _line(mark: Line, axes: Axes) -> Any:
 
 @draw_mark.register
 def _points(mark: Points, axes: Axes) -> Any:
-    dense = len(mark.x) > MANY_POINTS
-    style: dict[str, Any] = {"color": _colour(mark.series), "ms": 3 if dense else 5, "alpha": 0.7, "mew": 0}
+    dense, size = len(mark.x) > MANY_POINTS, float(np.interp(len(mark.x), [50, 3 * MANY_POINTS], [5, 3]))
+    style: dict[str, Any] = {"color": _colour(mark.series), "ms": size, "alpha": 0.7, "mew": 0}
     style["marker"] = MARKERS[(mark.series or 0) % len(MARKERS)]
     if mark.ring:
         style = {"marker": "o", "mfc": "none", "mec": "black"}
         style |= {"ms": 5, "mew": 0.3} if dense else {"ms": 10, "mew": 0.9}
     elif mark.series is None:
-        style = {"marker": "x", "color": "black", "ms": style["ms"] + 2}
+        style = {"marker": "x", "color": "black", "ms": size + 2}
     return axes.plot(mark.x, mark.y, ls="", rasterized=len(mark.x) > RASTER_ABOVE, **style)[0]
 
 
@@ -105,6 +105,8 @@ def _spread(mark: Spread, axes: Axes) -> None:
         y = 0.3 * np.array([0, 0, 1, 1, -1, 1, 1, 0, 0, 0, -1, -1, 0])
         axes.plot(x, code + y, color=colour, lw=1.1)
     name_rows(axes, names)
+    if len(names) < len(mark.names):
+        axes.set_title(f"The first {len(names)} of {len(mark.names):,}", size=8)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.locator_params(axis="x", nbins=4)
     axes.set_xlabel(shortened(mark.feature, LONGEST_NAME))

@@ -142,6 +142,7 @@ def _frame(plot: Plot, axes: Axes) -> None:
             else:
                 axis.set_minor_locator(NullLocator())
     if plot.logit_x:
+        axes.update_datalim([(0.1, 0), (0.9, 0)], updatey=False)
         axes.set_xscale("logit")
         axes.xaxis.set(major_locator=FixedLocator(PROBABILITIES), minor_locator=NullLocator())
         axes.xaxis.set_major_formatter("{x:g}")

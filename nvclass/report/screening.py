@@ -12,6 +12,7 @@ STARS = ("  ", "* ", "**")
 WIDE = 60  # Features. Of more, only the leading ones are listed.
 LEADING = 20
 MOST_CURVES = 7
+MOST_CLASSES = 8
 
 
 def _distinct_classes(data: Dataset) -> dict[int, str]:
@@ -25,7 +26,11 @@ def conclusion(data: Dataset, found: Screening) -> list[Block]:
     for label, name in classes.items():
         order = np.argsort(-np.abs(found.r[:, label]), kind="stable")
         names = ([found.names[j] for j in order[strength[order, label] == grade]] for grade in (2, 1))
-        rows.append((name if len(classes) > 1 else "both", *(listed(some, 3) or "none" for some in names)))
+        if strength[:, label].any():
+            rows.append(
+                (name if len(classes) > 1 else "both", *(listed(some, 3) or "none" for some in names))
+            )
+    header = ["Class", f"Specific, |r| >= {SPECIFIC}", f"Moderate, |r| >= {MODERATE}"]
     best = found.ranking[0]
     label = max(classes, key=lambda label: abs(found.r[best, label]))
     count = int((np.abs(found.r).max(axis=1) >= SPECIFIC).sum())
@@ -36,7 +41,7 @@ def conclusion(data: Dataset, found: Screening) -> list[Block]:
     return [
         f"Of {counted(len(found.names), 'feature')}, {specific} specific to a class. The strongest is "
         f"{found.names[best]} (r = {found.r[best, label]:.2f} with {classes[label]}).",
-        Table(["Class", f"Specific, |r| >= {SPECIFIC}", f"Moderate, |r| >= {MODERATE}"], rows),
+        *([Table(header, rows, limit=MOST_CLASSES)] if rows else []),
         caution,
         *(_curves(data, found) if len(found.names) > WIDE else _spreads(data, found)),
     ]

@@ -1,6 +1,7 @@
 """Fitting a table to a page: long cells wrap, and columns that still do not fit go into further parts."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from nvclass.report.cells import CELL, NAME, cell_text, shortened, text_width
@@ -12,6 +13,8 @@ MOST_COLUMNS = 60
 LONGEST_WORD = 30  # A longer one may be broken.
 NARROWEST_PROSE = 20
 _NUMERIC = re.compile(r"[<>]? ?[-+]?[\d.,]+(e[-+]?\d+)?%?\*{0,2} *")
+
+Measure = Callable[[str], int]  # The width of a text, in characters.
 
 
 @dataclass(frozen=True)
@@ -25,23 +28,23 @@ class TableColumn:
     most: int  # The width at which nothing wraps.
 
 
-def table_columns(table: Table) -> list[TableColumn]:
+def table_columns(table: Table, measure: Measure = text_width) -> list[TableColumn]:
     rows, columns = table.rows[: table.limit], []
     for place, heading in enumerate(table.header[:MOST_COLUMNS]):
         name = shortened(heading, NAME)
         cells = [cell_text(row[place], CELL) if place < len(row) else "" for row in rows]
-        widest = max(map(text_width, cells), default=0)
+        widest = max(map(measure, cells), default=0)
         numeric = widest <= LONGEST_WORD and all(_NUMERIC.fullmatch(cell) for cell in cells if cell)
-        word = max(map(text_width, " ".join([name, *cells]).split()), default=1)
+        word = max(map(measure, " ".join([name, *cells]).split()), default=1)
         least = max(min(word, LONGEST_WORD), widest if numeric else min(widest, NARROWEST_PROSE))
-        most = max(widest, text_width(name), 1)
+        most = max(widest, measure(name), 1)
         columns.append(TableColumn(place, name, cells, numeric, widest <= least, least, most))
     return columns
 
 
-def table_parts(table: Table, width: int) -> list[list[TableColumn]]:
+def table_parts(table: Table, width: int, measure: Measure = text_width) -> list[list[TableColumn]]:
     """Runs of columns that fit in `width` characters, about equally wide and each led by the first column."""
-    columns = table_columns(table)
+    columns = table_columns(table, measure)
     parts = _split(columns, width)
     while 1 < len(parts) == len(narrower := _split(columns, width := width - GAP)) and width > 0:
         parts = narrower

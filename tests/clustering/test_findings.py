@@ -13,7 +13,7 @@ from nvclass.clustering.separation import dithered, separate_groups
 from nvclass.clustering.stability import stability
 from nvclass.execution.executor import Executor
 from nvclass.io.frames import from_arrays
-from tests.support import PATTERNS, blobs
+from tests.support import PATTERNS, ROOT, blobs
 
 CLOUDS = {
     "lognormal": lambda rng: rng.lognormal(size=(200, 3)),
@@ -125,6 +125,14 @@ def test_an_empty_or_absurd_row_gets_no_cluster_and_a_reason(run, table, keys):
     rows = run(TYPE="1_1", NetworkFile="m", TestVector=table(new, name="new.csv")).json["predictions"]
     assert [row["cluster"] > 0 for row in rows] == [True, False, False, True]
     assert [(row["reason"] or "")[-15:] for row in rows] == ["", "no usable value", "check the units", ""]
+
+
+@pytest.mark.parametrize("name", ["gaussians", "twostep", "binomial"])
+def test_a_released_model_refuses_such_rows_too(run, tmp_path, name):
+    (tmp_path / "new.csv").write_text("a,b,site,heads\n12,9,n,1\n,,,\n12e6,9e6,n,1\n")
+    model = ROOT / f"tests/released/format1/{name}.npz"
+    rows = run(TYPE="1_1", NetworkFile=model, TestVector="new.csv").json["predictions"]
+    assert [row["cluster"] > 0 for row in rows] == [True, False, name == "binomial"]
 
 
 def test_a_long_run_is_announced(run, table, monkeypatch):

@@ -4,6 +4,7 @@ import numpy as np
 
 from nvclass.engine import statistics
 from nvclass.engine.accuracy import Accuracy
+from nvclass.engine.calls import Calls
 from nvclass.explain.suspects import suspects
 from nvclass.report.document import Bars, Line, Mark, Plot, Points
 
@@ -48,6 +49,29 @@ def score_plot(accuracy: Accuracy) -> Plot:
     caption += " The scale stretches both ends."
     height = min(1.9 + 0.5 * len(names), 3.8)
     return Plot("scores", caption, marks, x_label, logit_x=True, y_ticks=names, height=height)
+
+
+def calls_plot(calls: Calls) -> Plot:
+    """The picture of the first screen, for rows without labels."""
+    rows = np.flatnonzero(calls.usable)
+    called, counts = (
+        calls.scores.call[rows],
+        np.bincount(calls.scores.call[rows], minlength=len(calls.classes)),
+    )
+    shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_STRIPS])
+
+    def marks() -> list[Mark]:
+        across = calls.confidence[rows].clip(NEAREST_END, 1 - NEAREST_END)
+        up = np.random.default_rng(0).uniform(-0.3, 0.3, len(rows))
+        return [
+            Points(across[called == c], place + up[called == c], series=c) for place, c in enumerate(shown)
+        ]
+
+    caption, names = f"How sure the call for each {calls.noun} is.", [calls.classes[c] for c in shown]
+    height = min(1.6 + 0.5 * len(names), 3.8)
+    return Plot(
+        "calls", caption, marks, "Probability of the call", logit_x=True, y_ticks=names, height=height
+    )
 
 
 def _positive(accuracy: Accuracy) -> int:
