@@ -3,7 +3,6 @@
 import io
 import math
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,12 @@ from nvclass.io.options import ReadOptions
 from nvclass.io.text import InputFile
 from nvclass.seismic.catalog_table import read_event_table
 from nvclass.seismic.event import SAME_EVENT_SECONDS, Arrivals, Event, iso
-from nvclass.seismic.files import combined, content_of, is_xml, named_by, unreadable
+from nvclass.seismic.files import combined, content_of, is_xml, named_by, parse_xml, unreadable
 from nvclass.seismic.trace import need_obspy, obspy_warnings
 from nvclass.seismic.travel import KM_A_DEGREE
 from nvclass.wording import counted, listed
 
+MOST_NOTES = 5
 _NORDIC = re.compile(rb" [ \d]{2}\d\d [ \d]{4}.[ \d]{4} [ \d.]{4}[^,;\t\r\n]{59}[1 ]\r?\n")
 _PHASES = {"p": re.compile(r"p|P[gnb*1]?|P[GNB]"), "s": re.compile(r"s|S[gnb*1]?|S[GNB]|L[gG]")}
 
@@ -50,6 +50,8 @@ def read_catalog(given: Path | Frame, read: ReadOptions) -> Catalog:
     found = [event for events, _, _ in parts for event in events]
     events, sources = _distinct(found), [source for _, source, _ in parts]
     notes = [note for _, _, said in parts for note in said]
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES:] = [f"There are {len(notes) - MOST_NOTES:,} more such notes on the catalogue."]
     if repeats := len(found) - len(events):
         notes.append(f"Left out {counted(repeats, 'repeat')} of an event that the catalogue has already.")
     picks = sum(math.isfinite(t) for event in events for at in event.arrivals.values() for t in (at.p, at.s))
@@ -77,30 +79,46 @@ def _read_bulletin(file: InputFile) -> tuple[list[Event], Source, list[str]]:
     content = content_of(file)
     kind = "Nordic" if not is_xml(content) else "SCML" if b"<seiscomp" in content[:999] else "QuakeML"
     try:
+        untyped, types = _without_types(content) if kind == "QuakeML" else (content, {})
         with obspy_warnings() as caught:
-            found = obspy.read_events(io.BytesIO(content), kind.upper())
+            found = obspy.read_events(io.BytesIO(untyped), kind.upper())
     except Exception:
         raise unreadable(file, content, "a catalogue in QuakeML or Nordic format") from None
-    events = [_event(event, kind) for event in found if event.event_type != "not existing"]
-    # ObsPy passes over a value or a whole event that breaks the format's rules, and only warns.
-    complaints = Counter(str(w.message).strip(". ") for w in caught if w.category is UserWarning)
+    events = [_event(event, kind, types.get(str(event.resource_id), event.event_type)) for event in found]
+    kept = [event for event in events if event.label != "not existing"]
+    # ObsPy passes over a value that it cannot read, and only warns. Of Nordic files it warns of much else.
+    complaints = {
+        str(w.message).strip(". "): None for w in caught if w.category is UserWarning and kind != "Nordic"
+    }
     notes = [f"In {file.name}, ObsPy reports: {listed(list(complaints), 3)}."] if complaints else []
-    if withdrawn := len(found) - len(events):
+    if withdrawn := len(events) - len(kept):
         notes.append(f"Left out {counted(withdrawn, 'event')} that {file.name} marks as not existing.")
-    return events, Source(file.name, file.sha256, (("Format", kind),)), notes
+    return kept, Source(file.name, file.sha256, (("Format", kind),)), notes
+
+
+def _without_types(content: bytes) -> tuple[bytes, dict[str, str]]:
+    """ObsPy drops any event whose type is not QuakeML's, such as `quarry`, so the types are taken first."""
+    from lxml import etree
+
+    root, types = parse_xml(content), {}
+    for element in root.findall("{*}eventParameters/{*}event/{*}type"):
+        event = element.getparent()
+        types[event.get("publicID")] = (element.text or "").strip().replace("_", " ")
+        event.remove(element)
+    return etree.tostring(root), types
 
 
 def _number(value: Any) -> float:
     return math.nan if value is None else float(value)
 
 
-def _event(event: Any, kind: str) -> Event:
+def _event(event: Any, kind: str, label: str | None) -> Event:
     origin = _preferred(event.origins, event.preferred_origin_id)
     magnitude = _preferred(event.magnitudes, event.preferred_magnitude_id)
     time, latitude, longitude, depth = (
         _number(getattr(origin, name, None)) for name in ("time", "latitude", "longitude", "depth")
     )
-    label = "" if event.event_type in (None, "not reported") else str(event.event_type)
+    label = "" if label in (None, "null", "not reported") else str(label)
     arrivals = _arrivals(event, origin)
     if kind == "Nordic":  # ObsPy writes NA where the format names no network.
         arrivals = {re.sub(r"^NA\.", ".", station): known for station, known in arrivals.items()}
@@ -122,7 +140,7 @@ def _name(event: Any, kind: str) -> str:
     if "eventsource" in extra and "eventid" in extra:
         return extra["eventsource"] + extra["eventid"]
     identifier = str(event.resource_id)
-    query = re.search(r"(?i)[?&]e(?:vent|v)_?id=([^&]+)", identifier)
+    query = re.search(r"(?i)[?&/]e(?:vent|v)_?id=([^&]+)", identifier)
     return query[1] if query else identifier.rstrip("/").rpartition("/")[2]
 
 

@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from nvclass.data import Source
 from nvclass.errors import InputError
@@ -41,13 +42,19 @@ def is_xml(content: bytes) -> bool:
     return content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
 
 
+def parse_xml(content: bytes) -> Any:
+    from lxml import etree
+
+    return etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+
+
 def unreadable(file: InputFile, content: bytes, expected: str) -> InputError:
     """For a file that ObsPy has refused, with the line at fault if it is broken XML."""
     from lxml import etree
 
     try:
         if is_xml(content):
-            etree.fromstring(content, etree.XMLParser(resolve_entities=False, no_network=True))
+            parse_xml(content)
     except etree.XMLSyntaxError as error:
         return InputError(
             "The XML is damaged or cut short.", "Fetch the file again.", file.name, error.lineno

@@ -40,8 +40,9 @@ def latest_p(distance: float, depth: float) -> float:
 
 
 def is_proportional(travel_time: Any, distance: float, depth: float) -> Any:
-    """Whether S follows from P's travel time, which is better than from the distance."""
-    return (travel_time > 0) & (not _is_far(distance, depth))
+    """Whether S follows from P's travel time, which is better than the distance if the two agree."""
+    earliest, latest = (0, math.inf) if math.isnan(distance) else p_range(distance, depth)
+    return (earliest < travel_time) & (travel_time <= latest) & (not _is_far(distance, depth))
 
 
 def lag(travel_time: Array, distance: float, depth: float) -> Array:

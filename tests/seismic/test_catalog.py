@@ -109,6 +109,16 @@ def test_the_catalogues_picks_come_first(measure):
     assert column(measure(Catalog="events.xml"), "p_pick") == ["automatic"] * 2
 
 
+def test_a_type_that_quakeml_lacks_is_kept_and_a_withdrawn_event_is_not(measure):
+    withdrawn = make.as_quakeml(replace(EVENT, name="gone"))
+    withdrawn.event_type = "not existing"
+    obspy.Catalog([picked(), withdrawn, picked()]).write("events.xml", "QUAKEML")
+    Path("events.xml").write_text(Path("events.xml").read_text().replace("quarry blast", "quarry"))
+    done = measure(Catalog="events.xml")
+    assert column(done, "class") == ["quarry"] * 2
+    assert "1 event that events.xml marks as not existing" in done.report and "1 repeat" in done.report
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_nordic(measure):
     event = picked()

@@ -242,12 +242,13 @@ def test_miniseed_3_is_refused_by_name(measure):
 
 
 def test_missing_picks_are_made_and_say_so(measure):
-    rows = ["a.mseed,12,,1,", "a.mseed,12,,,65.6", "a.mseed,,,1,", "a.mseed,,20,,"]
+    rows = ["a.mseed,12,,1,", "a.mseed,12,,,65.6", "a.mseed,12,,-40,65.6", "a.mseed,,,1,", "a.mseed,,20,,"]
     done = measure("file,p_s,s_s,origin_s,distance_km / " + " / ".join(rows)).json
     found = [[record[name] for name in ("p_pick", "s_pick", "p_s", "s_s")] for record in done["records"]]
     assert found == [
         ["index", "origin time", 12, approx(1 + 11 * 3**0.5, abs=1e-3)],
         ["index", "distance", 12, approx(20)],
+        ["index", "distance", 12, approx(20)],  # No P takes 52 s over that distance.
         ["automatic", "origin time", approx(12, abs=0.08), approx(20.05, abs=0.15)],
     ]
     assert done["skipped"][0]["reason"] == "there is no P pick"
