@@ -1,10 +1,11 @@
-"""Error, log loss and CPU time of Method=auto and six scikit-learn classifiers on the same folds.
+"""Error and CPU time of Method=auto and its peers on the same folds.
 
-    python benchmarks/accuracy.py FOLDER [--seeds 3] [--only auto|peers] [--keep results.json]
+    pip install pandas catboost
+    python -m benchmarks.accuracy FOLDER [--seeds 3] [--only auto|peers] [--keep results.json]
 
-Each FOLDER/*.csv has a header, a `class` column and a `fold` column. nvclass runs as the installed
-command with `GroupColumn=fold`, so its time includes start-up and the report; the peers' time is their
-fitting and predicting alone. Scaling, imputation and tuning stay inside each fold.
+Each FOLDER/*.csv has a header and a `fold` column, and either all have a `class` column or all a `response`.
+nvclass runs as a command with `GroupColumn=fold`, so its time includes start-up and the report; the peers'
+time is their fitting and predicting alone.
 """
 
 import argparse
@@ -19,39 +20,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, PredefinedSplit, StratifiedKFold, cross_val_predict
-from sklearn.neural_network import MLPClassifier
+from sklearn.metrics import root_mean_squared_error
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 # A forest gives some true classes probability 0. A high floor keeps those rows from deciding its log loss.
 LEAST_PROBABILITY = 1e-3
-
-
-def preparation():
-    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
-    words = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    return make_column_transformer((numbers, make_column_selector(dtype_include="number")), remainder=words)
-
-
-def peers(width):
-    inner = StratifiedKFold(3, shuffle=True, random_state=0)
-    svm_grid = {"C": [0.3, 3, 30, 300], "gamma": [g / width for g in (0.03, 0.2, 1, 4)]}
-    return {
-        "LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
-        "logistic": GridSearchCV(LogisticRegression(max_iter=300), {"C": [0.01, 0.1, 1, 10, 100]}, cv=inner),
-        "SVM": GridSearchCV(SVC(), svm_grid, cv=inner),
-        "forest": RandomForestClassifier(200, random_state=0),
-        "boosting": HistGradientBoostingClassifier(random_state=0),
-        "MLP": MLPClassifier(random_state=0),
-    }
 
 
 def log_loss(true_class_probabilities):
@@ -59,60 +34,73 @@ def log_loss(true_class_probabilities):
 
 
 def score_peers(path):
+    from benchmarks.accuracy_peers import classifiers, preparation, regressors
+
     table = pd.read_csv(path)
-    labels = np.unique(table.pop("class").astype(str), return_inverse=True)[1]
-    folds = PredefinedSplit(table.pop("fold"))
-    results = {}
-    for name, model in peers(preparation().fit_transform(table).shape[1]).items():
+    folds, numeric = PredefinedSplit(table.pop("fold")), "response" in table
+    y = table.pop("response") if numeric else pd.factorize(table.pop("class"), sort=True)[0]
+    width, results = preparation().fit_transform(table).shape[1], {}
+    for name, model in (regressors if numeric else classifiers)(width).items():
         method = "predict_proba" if hasattr(model, "predict_proba") else "predict"
         start = time.process_time()
-        answer = cross_val_predict(
-            make_pipeline(preparation(), model), table, labels, cv=folds, method=method
-        )
-        seconds = time.process_time() - start
-        if method == "predict":
-            calls, loss = answer, None
+        answer = cross_val_predict(make_pipeline(preparation(), model), table, y, cv=folds, method=method)
+        result = results[name] = {"cpu_s": time.process_time() - start}
+        if numeric:
+            result["rmse"] = root_mean_squared_error(y, answer)
+        elif method == "predict":
+            result["error"] = float(np.mean(answer != y))
         else:
-            calls, loss = answer.argmax(axis=1), log_loss(answer[np.arange(len(labels)), labels])
-        results[name] = {"error": float(np.mean(calls != labels)), "log_loss": loss, "cpu_s": seconds}
+            result["error"] = float(np.mean(answer.argmax(axis=1) != y))
+            result["log_loss"] = log_loss(answer[np.arange(len(y)), y])
     return results
 
 
 def run_auto(path, seed):
+    numeric = "response" in pd.read_csv(path, nrows=0)
+    job, label = ("regress", "response") if numeric else ("2_2", "class")
     with tempfile.TemporaryDirectory() as folder:
         settings = Path(folder, "auto.inp")
         settings.write_text(
-            f"TYPE=2_2\nPatternFile={path.resolve()}\nLabelColumn=class\nGroupColumn=fold\n"
+            f"TYPE={job}\nPatternFile={path.resolve()}\nLabelColumn={label}\nGroupColumn=fold\n"
             f"Method=auto\nSeed={seed}\nWorkers=1\n",
             encoding="utf-8",
         )
-        command = [Path(sys.executable).with_name("nvclass"), "run", settings, "--json", "-", "--quiet"]
+        command = [sys.executable, "-m", "nvclass", "run", settings, "--json", "-", "--quiet"]
         before = os.times()
         result = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         after = os.times()
-    return {
-        "error": result["error_rate"],
-        "log_loss": log_loss([row["probability"][row["true"]] for row in result["predictions"]]),
-        "cpu_s": after.children_user + after.children_system - before.children_user - before.children_system,
-    }
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    if numeric:
+        return {"rmse": result["regression"]["cv_rmse"], "cpu_s": seconds}
+    given = [row["probability"][row["true"]] for row in result["predictions"]]
+    return {"error": result["error_rate"], "log_loss": log_loss(given), "cpu_s": seconds}
 
 
 def score_auto(path, seeds):
-    runs = pd.DataFrame([run_auto(path, seed) for seed in range(seeds)])
-    return {"auto": {**runs.mean().to_dict(), "errors": runs["error"].tolist()}}
+    return {"auto": pd.DataFrame([run_auto(path, seed) for seed in range(seeds)]).mean().to_dict()}
+
+
+def geometric_mean(values):
+    return np.exp(np.log(values).mean())
 
 
 def show(results):
     for measure, title, scale, digits, summary in (
-        ("error", "Error, %", 100, 1, "mean"),
-        ("log_loss", "Log loss", 1, 3, "mean"),
-        ("cpu_s", "CPU seconds", 1, 1, "sum"),
+        ("error", "Error, %", 100, 2, pd.Series.mean),
+        ("log_loss", "Log loss", 1, 3, pd.Series.mean),
+        ("rmse", "RMSE", 1, 3, geometric_mean),
+        ("cpu_s", "CPU seconds", 1, 1, pd.Series.sum),
     ):
-        cells = {table: {name: row[name][measure] for name in row} for table, row in results.items()}
+        cells = {table: {name: row[name].get(measure) for name in row} for table, row in results.items()}
         frame = scale * pd.DataFrame(cells, dtype=float).T.dropna(axis=1, how="all")
-        if measure == "error" and "auto" in frame and frame.shape[1] > 1:
-            frame["behind best"] = frame["auto"] - frame.drop(columns="auto").min(axis=1)
-        frame.loc[summary] = frame.agg(summary)
+        if frame.empty:
+            continue
+        if measure in ("error", "rmse") and "auto" in frame and frame.shape[1] > 1:
+            auto, best = frame["auto"], frame.drop(columns="auto").min(axis=1)
+            frame = (
+                frame.assign(behind=auto - best) if measure == "error" else frame.assign(ratio=auto / best)
+            )
+        frame.loc[summary.__name__] = frame.apply(summary)
         print(f"\n{title}\n{frame.round(digits).to_string()}")
 
 

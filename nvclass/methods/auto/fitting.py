@@ -10,6 +10,7 @@ from nvclass.methods.auto.curves import find_curve
 from nvclass.methods.auto.ensemble import Ensemble, weigh
 from nvclass.methods.auto.inputs import completed, fit_gaps
 from nvclass.methods.auto.members import GAUSSIAN, LINEAR, Member
+from nvclass.methods.auto.model import in_response_units
 from nvclass.methods.contract import Fitted, Problem
 from nvclass.prepare.partition import stratified_parts
 from nvclass.prepare.spectra import STEPS
@@ -18,6 +19,7 @@ from nvclass.wording import quoted
 PARTS = 5
 PILOTS = (LINEAR, GAUSSIAN)  # Quick members, which choose for all.
 STEP_GAIN = 3.0  # The fall in loss, in nats, that a spectral step must bring.
+LOGARITHM_RANGE = 3  # Over a smaller ratio the logarithm is nearly a line.
 TELLING_GAPS = 15.0  # Rows times the share of variance explained: chi-squared, with p about 0.0001.
 UNTUNED = (
     "Method={} could hold no training rows out, because there are too few rows or groups. "
@@ -33,10 +35,9 @@ class Task:
     classify: bool
     part: Array
     seed: int
-    logarithm: bool = False
 
     def weigh(self, members: Sequence[Member]) -> Ensemble:
-        view, y = self.view, np.log(self.y) if self.logarithm else self.y
+        view, y = self.view, self.y
         if not self.classify:
             size = np.abs(y).max() or 1  # Keeps squares within range.
             mean, unit = (y / size).mean() * size, (y / size).std() * size or 1.0
@@ -47,16 +48,6 @@ class Task:
         return weigh(
             members, view, self.x, y, self.classify, self.part, np.random.default_rng([self.seed, 1])
         )
-
-    def estimates(self, ensemble: Ensemble) -> tuple[Array, float]:
-        """Of the held-out responses, and the logarithm of the factor that makes their total right."""
-        view = ensemble.view
-        values = view["response_mean"] + view["response_unit"] * (ensemble.held.base + ensemble.evidence)[0]
-        if not self.logarithm:
-            return values, 0.0
-        values = np.exp(values.clip(max=np.log(self.y.max()) + 5))
-        factor = self.y[ensemble.rows].sum() / values.sum()
-        return factor * values, np.log(factor)
 
 
 def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> Fitted:
@@ -70,10 +61,13 @@ def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> 
     task = Task(fit_gaps(x, numeric), x, y, problem.classes > 0, part, problem.seed)
     if explore and problem.recipe.spectral == "none":
         task = _with_best_step(task, numeric)
-    if explore and not problem.classes and y.min() > 0:
-        task = _with_best_scale(task)
-
     ensemble = task.weigh(members)
+    if explore and not problem.classes and ensemble.held.rows and _is_skewed(y):
+        rivals = ensemble, _for_logarithm(task, members)
+        ensemble = min(
+            rivals, key=lambda rival: np.linalg.norm((_estimates(rival) - y[rival.rows]) / y.max())
+        )
+
     arrays, sample = ensemble.fit(rng), ensemble.sample
     if problem.classes:
         share_power = ensemble.weights @ [each.share_power for each in ensemble.calibrated]
@@ -81,12 +75,10 @@ def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> 
         arrays |= {"offsets": offsets, "classes": sample.present, "count": np.array(problem.classes)}
     else:
         arrays["offsets"] = sample.base
-    if task.logarithm:
-        arrays["smearing"] = np.array(task.estimates(ensemble)[1])
     notes = list(_gap_notes(problem, task, ensemble))
     if ensemble.weights.any() and not ensemble.held.rows:
         notes.append(UNTUNED.format(problem.recipe.method))
-    return Fitted(arrays, _trace(task, ensemble, members), tuple(notes))
+    return Fitted(arrays, _trace(ensemble, members), tuple(notes))
 
 
 def _with_best_step(task: Task, numeric: Array) -> Task:
@@ -101,16 +93,23 @@ def _with_best_step(task: Task, numeric: Array) -> Task:
     return rivals[int(losses.argmin())]
 
 
-def _with_best_scale(task: Task) -> Task:
-    def error(rival: Task) -> float:
-        pilot = rival.weigh(PILOTS)
-        return (
-            np.linalg.norm((rival.estimates(pilot)[0] - task.y[pilot.rows]) / task.y.max())
-            if len(pilot.rows)
-            else 0
-        )
+def _is_skewed(y: Array) -> bool:
+    """Whether the response is positive, varies severalfold, and has a longer upper tail than lower."""
+    return bool(0 < y.min() < y.max() / LOGARITHM_RANGE and np.power((y - y.mean()) / y.max(), 3).sum() > 0)
 
-    return min((task, replace(task, logarithm=True)), key=error)
+
+def _for_logarithm(task: Task, members: Sequence[Member]) -> Ensemble:
+    """The exponential of a mean logarithm is too low, so a factor makes the held-out total right."""
+    logarithm = np.log(task.y)
+    view = task.view | {"smearing": np.array(1.0), "highest": logarithm.max()}
+    ensemble = replace(task, view=view, y=logarithm).weigh(members)
+    smearing = task.y[ensemble.rows].sum() / _estimates(ensemble).sum()
+    return replace(ensemble, view=ensemble.view | {"smearing": smearing})
+
+
+def _estimates(ensemble: Ensemble) -> Array:
+    """Of the held-out responses."""
+    return in_response_units(ensemble.view, (ensemble.held.base + ensemble.evidence)[0])
 
 
 def _gap_notes(problem: Problem, task: Task, ensemble: Ensemble) -> Iterator[str]:
@@ -131,7 +130,7 @@ def _gap_notes(problem: Problem, task: Task, ensemble: Ensemble) -> Iterator[str
         )
 
 
-def _trace(task: Task, ensemble: Ensemble, members: Sequence[Member]) -> Arrays:
+def _trace(ensemble: Ensemble, members: Sequence[Member]) -> Arrays:
     """Arrays with a value for each of `members`. One that was not tried has the choice -1."""
     tried = [members.index(member) for member in ensemble.members]
     weights, errors, choices = np.zeros(len(members)), np.zeros(len(members)), np.full(len(members), -1)
@@ -143,6 +142,6 @@ def _trace(task: Task, ensemble: Ensemble, members: Sequence[Member]) -> Arrays:
         "errors": errors * ensemble.view.get("response_unit", 1),
         "choices": choices,
         "held_out": np.array(ensemble.held.rows),
-        "step": task.view.get("step", np.array(-1)),
-        "logarithm": np.array(task.logarithm),
+        "step": ensemble.view.get("step", np.array(-1)),
+        "logarithm": np.array("smearing" in ensemble.view),
     }

@@ -9,8 +9,8 @@ from nvclass.methods import trees
 from nvclass.methods.auto.inputs import Inputs
 from nvclass.methods.auto.sample import Sample
 
-TREES = 200
-INNER_TREES = 30
+TREES = 150
+INNER_TREES = 25
 FEWEST_TREES = 40
 ROWS_IN_ALL_TREES = 1_000_000  # Bounds the model's size: large tables get fewer trees.
 SMALLEST_SPLIT = 4
@@ -21,8 +21,8 @@ FLOOR = 0.03  # Added to shares before the logarithm, since a class that no tree
 
 def fit_axis_aligned(sample: Sample, _settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
     columns = sample.best_columns()
-    tries = math.ceil(max(len(columns) / 2, 1) if not sample.classes else 2 * math.sqrt(len(columns)))
-    return _grow(sample, sample.inputs.plain[:, columns], min(tries, 40), rng, final) | {"columns": columns}
+    tries = math.ceil(1.5 * math.sqrt(len(columns)))
+    return _grow(sample, sample.inputs.plain[:, columns], tries, rng, final) | {"columns": columns}
 
 
 def fit_oblique(sample: Sample, _settings: Array, rng: np.random.Generator, final: bool) -> Arrays:

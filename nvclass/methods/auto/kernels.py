@@ -9,8 +9,6 @@ from nvclass.methods.auto.sample import Sample
 MOST_CENTRES = 1500  # Beyond this, all rows are fitted with kernels centred on only this many.
 INNER_CENTRES = 700  # Enough to rank the settings.
 MOST_COLUMNS = 1000
-RANK_COLUMNS = 100
-RANK_KNOTS = np.linspace(0.02, 0.98, 9)
 SCALE_ROUNDS = 2
 SINGLE_PRECISION_RIDGE = 0.003  # From here up the ridge hides the rounding, and the fit is thrice as fast.
 ROWS_AT_ONCE = 2000
@@ -31,35 +29,12 @@ def fit_scaled(sample: Sample, settings: Array, rng: np.random.Generator, final:
     )
 
 
-def fit_ranks(sample: Sample, settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
-    """Each column becomes ramps between its quantiles, so squared distances add up differences of rank."""
-    columns = sample.best_columns(RANK_COLUMNS)
-    ordered = np.sort(sample.inputs.robust[:, columns], axis=0)
-    knots = ordered[(RANK_KNOTS * len(ordered)).astype(int)]
-    ramp, column = np.nonzero(knots[1:] > knots[:-1])
-    low, high = knots[ramp, column], knots[ramp + 1, column]
-    steepness = np.sqrt(
-        sample.emphasis[columns] ** 0.5 / np.maximum(np.bincount(column, minlength=len(columns)), 1)
-    )
-    metric = {
-        "columns": columns[column],
-        "scales": steepness[column] / (high - low),
-        "matern": np.array(False),
-    }
-    return _fit(sample, metric | {"low": low, "high": high}, settings, rng, final)
-
-
 def evidence(arrays: Arrays, inputs: Inputs) -> Array:
-    squares = _squared_distances(_coordinates(arrays, inputs) * arrays["scales"], arrays["centres"])
+    squares = _squared_distances(inputs.robust[:, arrays["columns"]] * arrays["scales"], arrays["centres"])
     answers = np.empty((len(arrays["weights"]), len(squares), arrays["weights"].shape[-1]))
     for narrowness, alike in _runs(arrays["narrowness"]):
         answers[alike] = _similarity(squares, narrowness, arrays["matern"]) @ arrays["weights"][alike]
     return answers
-
-
-def _coordinates(metric: Arrays, inputs: Inputs) -> Array:
-    x = inputs.robust[:, metric["columns"]]
-    return np.minimum(np.maximum(x, metric["low"]), metric["high"]) - metric["low"] if "low" in metric else x
 
 
 def _runs(values: Array) -> list[tuple[float, slice]]:
@@ -74,9 +49,9 @@ def _squared_distances(a: Array, b: Array) -> Array:
     return np.maximum(squares, 0, out=squares)
 
 
-def _similarity(squares: Array, narrowness: float, matern: Array, precision: type = np.float64) -> Array:
+def _similarity(squares: Array, narrowness: float, matern: Array) -> Array:
     """Matérn 3/2 or Gaussian, plus 1 for an intercept."""
-    values = np.multiply(squares, 3 * narrowness if matern else -narrowness / 2, dtype=precision)
+    values = squares * (3 * narrowness if matern else -narrowness / 2)
     if matern:
         decay = np.exp(-np.sqrt(values, out=values))
         values += 1
@@ -91,24 +66,22 @@ def _fit(sample: Sample, metric: Arrays, settings: Array, rng: np.random.Generat
     """Settings are (narrowness, ridge), with equal narrownesses together."""
     from nvclass.methods.auto.compiled.cholesky import solve
 
-    x, matern = _coordinates(metric, sample.inputs), metric["matern"]
+    x, matern = sample.inputs.robust[:, metric["columns"]], metric["matern"]
     scales = _unit_distance(x, metric["scales"])
     x *= scales
     centres = x[_some_rows(sample, MOST_CENTRES if final else INNER_CENTRES, rng)]
-    squares = _squared_distances(centres, centres)
+    single = len(centres) == len(x) and settings[:, 1].min() >= SINGLE_PRECISION_RIDGE
+    rounded = centres.astype(np.float32) if single else centres
+    squares = _squared_distances(rounded, rounded)
     weights = np.empty((len(settings), len(centres), len(sample.present)))
     for narrowness, alike in _runs(settings[:, 0]):
-        ridges = settings[alike, 1].copy()
-        if len(centres) < len(x):
-            gram = _similarity(squares, narrowness, matern)
+        ridges, gram = settings[alike, 1].copy(), _similarity(squares, narrowness, matern)
+        if len(centres) == len(x):
+            weights[alike] = solve(gram, ridges, sample.centred)
+        else:
             normal, moments = _normal_equations(x, centres, sample.centred, narrowness, matern)
             jitter = np.array([1e-14 * normal.trace()])
             weights[alike] = [solve(normal + ridge * gram, jitter, moments)[0] for ridge in ridges]
-        else:
-            precision = np.float32 if ridges.min() >= SINGLE_PRECISION_RIDGE else np.float64
-            weights[alike] = solve(
-                _similarity(squares, narrowness, matern, precision), ridges, sample.centred
-            )
     return metric | {"scales": scales, "centres": centres, "narrowness": settings[:, 0], "weights": weights}
 
 

@@ -46,7 +46,7 @@ LINEAR = Member(
     grid((10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-9)))
 GAUSSIAN = Member(
     "gaussian", "Gaussian kernel ridge", kernels.fit_gaussian, kernels.evidence, KERNEL,
-    ((0.7, 0.3), (0.7, 0.01), (4, 1), (4, 0.05), (0.1, 0.003)),
+    ((0.7, 0.3), (0.7, 0.01), (4, 0.1)),
     grid((0.02, 0.1), (0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-7)) + grid((0.5, 2, 8), (1, 0.2, 0.03, 0.003, 1e-4)))
 MEMBERS = (
     LINEAR,
@@ -62,10 +62,8 @@ MEMBERS = (
         ((0.5, 0.4), (0.5, 0.02), (4, 1), (4, 0.05)),
         grid((0.03,), (0.1, 0.01, 1e-3, 1e-4, 1e-6)) + grid((0.4, 4), (1, 0.2, 0.03, 0.003))),
     Member(
-        "ranks", "kernel ridge on ranks", kernels.fit_ranks, kernels.evidence, KERNEL,
-        ((0.6, 0.3), (0.6, 0.03), (3, 1), (3, 0.1)), grid((0.2, 1, 3), (1, 0.2, 0.03, 0.005))),
-    Member(
-        "trees", "randomised trees", forests.fit_axis_aligned, forests.evidence, (), ONE_SETTING, ONE_SETTING),
+        "trees", "randomised trees", forests.fit_axis_aligned, forests.evidence, (),
+        ONE_SETTING, ONE_SETTING),
     Member("oblique", "oblique randomised trees", forests.fit_oblique, forests.evidence, (), ONE_SETTING, ()),
     Member(
         "boosted", "boosted trees", boosting.fit, boosting.evidence, ("share of trees",),

@@ -8,7 +8,7 @@ from nvclass.methods.auto.members import MEMBERS
 from nvclass.methods.contract import Estimates, Scores
 
 ROWS_AT_ONCE = 512
-LARGEST_LOGARITHM = 700
+LEAST_LOGARITHM = -700  # Its exponential is above 0.
 FORMAT_1_MEMBERS = {
     "linear": "linear",
     "quadratic": "quadratic",
@@ -29,11 +29,17 @@ def score(arrays: Arrays, x: Array) -> Scores:
 
 
 def predict(arrays: Arrays, x: Array) -> Estimates:
-    value = arrays["response_mean"] + arrays["response_unit"] * _sum(arrays, x)[:, 0]
+    value = in_response_units(arrays, _sum(arrays, x)[:, 0])
+    return Estimates(value, {"spread": value} if "smearing" in arrays else {})
+
+
+def in_response_units(arrays: Arrays, scores: Array) -> Array:
+    value = arrays["response_mean"] + arrays["response_unit"] * scores
     if "smearing" not in arrays:
-        return Estimates(value)
-    value = np.exp((value + arrays["smearing"]).clip(-LARGEST_LOGARITHM, LARGEST_LOGARITHM))
-    return Estimates(value, {"spread": value})
+        return value
+    # Past the largest training response the exponential goes on as a line, so one wild row stays bounded.
+    highest = arrays["highest"]
+    return arrays["smearing"] * np.exp(value.clip(LEAST_LOGARITHM, highest)) * (1 + (value - highest).clip(0))
 
 
 def _sum(arrays: Arrays, x: Array) -> Array:

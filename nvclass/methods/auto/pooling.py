@@ -8,8 +8,8 @@ from nvclass.data import Array
 
 # Gaussian priors on the weights, as means and precisions. They decide when there are few rows.
 CLASS_PRIOR = np.array([[3.0, 0.0], [0.05, 2.0]])  # For the evidence and for the log class shares.
-RESPONSE_PRIOR = np.array([[1.0], [4.0]])
-EQUAL_PULL = 15.0
+RESPONSE_PRIOR = np.array([[1.0], [10.0]])
+CLASS_PULL, RESPONSE_PULL = 12.0, 50.0  # Toward equal weights. Outliers make squared errors less telling.
 SETTING_LOSS = 2.0  # A setting with this much more loss than the best gets 1/e of its say.
 MOST_SETTINGS = 3
 LEAST_SAY = 0.15  # Beside the best setting's 1.
@@ -68,10 +68,9 @@ class HeldOut:
         """A weight of 0 or more for each member, pulled toward equal weights that sum to 1."""
         evidence = np.array([member.evidence for member in members])
         kept, weights = np.array([member.multiples.any() for member in members]), np.zeros(len(members))
+        pull = RESPONSE_PULL if self.log_shares is None else CLASS_PULL
         while count := kept.sum():
-            weights[kept] = self._fit(evidence[kept], np.full(count, 1 / count), np.full(count, EQUAL_PULL))[
-                0
-            ]
+            weights[kept] = self._fit(evidence[kept], np.full(count, 1 / count), np.full(count, pull))[0]
             worst = weights.argmin()
             if weights[worst] >= 0:
                 break

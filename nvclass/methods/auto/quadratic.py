@@ -19,7 +19,10 @@ def fit(sample: Sample, settings: Array, *_: object) -> Arrays:
 
     columns = sample.best_columns()
     x, most = sample.inputs.robust[:, columns], min(MOST_AXES, math.isqrt(MOST_CELLS // sample.classes))
-    axes = principal_axes(x)[1][:, -most:] if len(columns) > most else np.eye(len(columns))
+    scales = np.sqrt(sample.emphasis[columns])  # So that the ridge falls hardest on idle columns.
+    axes = scales[:, None] * (
+        principal_axes(x * scales)[1][:, -most:] if len(columns) > most else np.eye(len(columns))
+    )
     x, width = x @ axes, axes.shape[1]
     means, counts = sample.class_means(x), len(x) * sample.average[:, None, None]
     residuals = (x[sample.y == c] - mean for c, mean in enumerate(means))

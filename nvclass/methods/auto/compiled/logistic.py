@@ -5,7 +5,8 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.jit import kernel
 from nvclass.methods.auto.compiled.cholesky import factor, substitute
-from nvclass.methods.auto.compiled.loss import add, covariance, dot, expect
+from nvclass.methods.auto.compiled.loss import covariance, expect
+from nvclass.methods.auto.compiled.vectors import add, dot
 
 STEPS = 15
 ENOUGH_GAIN = 2e-3  # As a share of the loss.
@@ -21,7 +22,7 @@ def fit_path(terms: Array, curvature: Array, base: Array, targets: Array, ridges
     scores, expected = base.copy(), np.empty_like(base)
     expect(scores, targets, expected)
     for r, ridge in enumerate(ridges):
-        weights, upper = path[r], factor(curvature, ridge)
+        weights, cholesky = path[r], factor(curvature, ridge)
         if r:
             add(weights.ravel(), 1.0, path[r - 1].ravel())
         direction, last_slope, last_size = np.zeros_like(weights), np.zeros_like(weights), np.inf
@@ -30,7 +31,7 @@ def fit_path(terms: Array, curvature: Array, base: Array, targets: Array, ridges
             slope = _slope(terms, targets, expected, weights, ridge)
             steepest = slope.copy()
             for row in steepest:
-                substitute(upper, row)
+                substitute(cholesky, row)
             size = dot(steepest.ravel(), slope.ravel())
             if size < 1e-12:
                 break

@@ -47,17 +47,3 @@ def covariance(first: Array, second: Array, expected: Array) -> float:
     for i in range(rows if outputs > 1 else 0):
         total -= first_mean[i] * second_mean[i]
     return total
-
-
-@kernel(fastmath=True)
-def dot(first: Array, second: Array) -> float:
-    total = first.dtype.type(0)
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@kernel(fastmath=True)
-def add(target: Array, multiple: float, values: Array) -> None:
-    for i in range(len(target)):
-        target[i] += multiple * values[i]

@@ -5,7 +5,8 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.jit import kernel
 from nvclass.methods.auto.compiled.cholesky import factor, substitute
-from nvclass.methods.auto.compiled.loss import add, covariance, dot, expect
+from nvclass.methods.auto.compiled.loss import covariance, expect
+from nvclass.methods.auto.compiled.vectors import add, dot
 
 
 @kernel
@@ -21,7 +22,7 @@ def fit_weights(
             term = terms[a].ravel()
             slope[a] = dot(term, expected.ravel()) - dot(term, targets.ravel())
             slope[a] += precisions[a] * (weights[a] - means[a])
-            for b in range(a, count):
+            for b in range(a + 1):
                 curvature[a, b] = covariance(terms[a], terms[b], expected)
             curvature[a, a] += precisions[a]
         step = slope.copy()
