@@ -3,20 +3,15 @@
 from functools import partial
 
 from nvclass.methods.auto.fitting import fit_ensemble
+from nvclass.methods.auto.kernels import seconds
 from nvclass.methods.auto.members import GAUSSIAN
 from nvclass.methods.auto.model import predict, score
-from nvclass.methods.contract import Method, Shape, one_at_a_time
-from nvclass.methods.recipe import Recipe
-
-
-def seconds(recipe: Recipe, shape: Shape) -> float:
-    return 0.01
-
+from nvclass.methods.contract import Method, one_at_a_time
 
 METHOD = Method(
     "Gaussian kernel ridge regression",
     one_at_a_time(partial(fit_ensemble, members=(GAUSSIAN,), explore=False)),
-    seconds,
+    lambda recipe, shape: seconds(shape),
     score,
     predict,
     scaled=False,

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from nvclass.methods.auto import kernels
 from nvclass.methods.auto.fitting import fit_ensemble
 from nvclass.methods.auto.members import MEMBERS
 from nvclass.methods.auto.model import predict, score
@@ -10,7 +11,9 @@ from nvclass.methods.recipe import Recipe
 
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
-    return 0.01 + 2e-4 * shape.rows * (1 + min(shape.inputs, 500) / 100 + shape.classes / 30)
+    per_row = 1.5e-4 * (1 + min(shape.inputs, 500) / 80 + shape.classes / 20 + (not shape.classes))
+    linear = 5e-10 * shape.inputs * min(shape.rows, shape.inputs)
+    return 0.005 + 2 * kernels.seconds(shape) + shape.rows * (per_row + linear)
 
 
 METHOD = Method(

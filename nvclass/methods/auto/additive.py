@@ -18,7 +18,9 @@ def fit(sample: Sample, settings: Array, *_: object) -> Arrays:
     columns, ridges = sample.best_columns(MOST_COLUMNS), settings[:, 0].copy()
     x = sample.inputs.robust[:, columns]
     knots = np.sort(x, axis=0)[(KNOT_QUANTILES * len(x)).astype(int)]
-    terms = np.ascontiguousarray(_expand(x, knots).T)
+    # The ridge falls hardest on idle columns.
+    scales = np.append(np.tile(np.sqrt(sample.emphasis[columns]), 1 + len(knots)), 1)[:, None]
+    terms = np.ascontiguousarray(_expand(x, knots).T * scales)
     if sample.classes:
         base, curvature = (
             np.repeat(sample.base[:, None], len(x), axis=1),
@@ -27,7 +29,7 @@ def fit(sample: Sample, settings: Array, *_: object) -> Arrays:
         weights = fit_path(terms, curvature, base, sample.targets.T.copy(), ridges).mT
     else:
         weights = solve(terms @ terms.T, ridges, terms @ sample.centred)
-    return {"columns": columns, "knots": knots, "weights": weights}
+    return {"columns": columns, "knots": knots, "weights": weights * scales}
 
 
 def evidence(arrays: Arrays, inputs: Inputs) -> Array:

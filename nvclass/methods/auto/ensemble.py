@@ -80,7 +80,10 @@ def weigh(
             for at, inputs in batches:
                 answers[:, known, at : at + len(inputs.plain)] = member.evidence(model, inputs).mT
     held = HeldOut(whole.targets[rows].T.copy(), base, whole.base if classify else None)
-    calibrated = [held.calibrate(answers) for answers in evidence]
+    calibrated = [
+        held.calibrate(answers, member.penalties(whole.classes))
+        for member, answers in zip(members, evidence, strict=True)
+    ]
     weights = held.blend(calibrated) * learnable(whole.inputs.robust, whole.y)
     return Ensemble(view, whole, members, rows, held, calibrated, weights)
 

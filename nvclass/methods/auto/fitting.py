@@ -1,6 +1,6 @@
 """One fit: the spectral step, the response's scale, and then the ensemble."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,19 +8,18 @@ import numpy as np
 from nvclass.data import Array, Arrays
 from nvclass.methods.auto.curves import find_curve
 from nvclass.methods.auto.ensemble import Ensemble, weigh
-from nvclass.methods.auto.inputs import completed, fit_gaps
+from nvclass.methods.auto.gaps import fit_gaps, gap_notes
+from nvclass.methods.auto.inputs import completed
 from nvclass.methods.auto.members import GAUSSIAN, LINEAR, Member
 from nvclass.methods.auto.model import in_response_units
 from nvclass.methods.contract import Fitted, Problem
 from nvclass.prepare.partition import stratified_parts
 from nvclass.prepare.spectra import STEPS
-from nvclass.wording import quoted
 
 PARTS = 5
 PILOTS = (LINEAR, GAUSSIAN)  # Quick members, which choose for all.
 STEP_GAIN = 3.0  # The fall in loss, in nats, that a spectral step must bring.
 LOGARITHM_RANGE = 3  # Over a smaller ratio the logarithm is nearly a line.
-TELLING_GAPS = 15.0  # Rows times the share of variance explained: chi-squared, with p about 0.0001.
 UNTUNED = (
     "Method={} could hold no training rows out, because there are too few rows or groups. "
     "It uses cautious settings that were not tested on this table."
@@ -37,17 +36,16 @@ class Task:
     seed: int
 
     def weigh(self, members: Sequence[Member]) -> Ensemble:
-        view, y = self.view, self.y
+        view, y, rng = dict(self.view), self.y, np.random.default_rng([self.seed, 1])
         if not self.classify:
             size = np.abs(y).max() or 1  # Keeps squares within range.
-            mean, unit = (y / size).mean() * size, (y / size).std() * size or 1.0
-            view, y = (
-                view | {"response_mean": np.array(mean), "response_unit": np.array(unit)},
-                (y - mean) / unit,
-            )
-        return weigh(
-            members, view, self.x, y, self.classify, self.part, np.random.default_rng([self.seed, 1])
-        )
+            view["response_mean"] = np.array((y / size).mean() * size)
+            view["response_unit"] = np.array((y / size).std() * size or 1.0)
+            y = (y - view["response_mean"]) / view["response_unit"]
+        return weigh(members, view, self.x, y, self.classify, self.part, rng)
+
+    def squared_error(self, ensemble: Ensemble) -> float:
+        return np.square((_estimates(ensemble) - self.y[ensemble.rows]) / self.y.max()).sum()
 
 
 def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> Fitted:
@@ -63,10 +61,7 @@ def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> 
         task = _with_best_step(task, numeric)
     ensemble = task.weigh(members)
     if explore and not problem.classes and ensemble.held.rows and _is_skewed(y):
-        rivals = ensemble, _for_logarithm(task, members)
-        ensemble = min(
-            rivals, key=lambda rival: np.linalg.norm((_estimates(rival) - y[rival.rows]) / y.max())
-        )
+        ensemble = min(ensemble, _for_logarithm(task, members), key=task.squared_error)
 
     arrays, sample = ensemble.fit(rng), ensemble.sample
     if problem.classes:
@@ -75,7 +70,7 @@ def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> 
         arrays |= {"offsets": offsets, "classes": sample.present, "count": np.array(problem.classes)}
     else:
         arrays["offsets"] = sample.base
-    notes = list(_gap_notes(problem, task, ensemble))
+    notes = list(gap_notes(problem, np.isnan(x), task.view["gappy"], sample))
     if ensemble.weights.any() and not ensemble.held.rows:
         notes.append(UNTUNED.format(problem.recipe.method))
     return Fitted(arrays, _trace(ensemble, members), tuple(notes))
@@ -110,24 +105,6 @@ def _for_logarithm(task: Task, members: Sequence[Member]) -> Ensemble:
 def _estimates(ensemble: Ensemble) -> Array:
     """Of the held-out responses."""
     return in_response_units(ensemble.view, (ensemble.held.base + ensemble.evidence)[0])
-
-
-def _gap_notes(problem: Problem, task: Task, ensemble: Ensemble) -> Iterator[str]:
-    """A cell may be empty because of the outcome, which a new row does not have yet."""
-    sample, gappy = ensemble.sample, task.view["gappy"]
-    target = "class" if problem.classes else "response"
-    gaps = np.isnan(task.x[:, gappy])
-    squares = np.square(sample.centred).sum(axis=0) + 1e-12
-    explained = (np.square(sample.centred.T @ gaps) / squares[:, None]).max(axis=0) / (
-        gaps.var(axis=0) + 1e-12
-    )
-    for column in gappy[explained > TELLING_GAPS + 2 * np.log(len(squares))].tolist():
-        name = problem.names[column] if problem.names else f"column {column + 1}"
-        name = name if problem.numeric is None or problem.numeric[column] else name.partition("=")[0]
-        yield (
-            f"Whether {quoted(name)} is empty tells the {target}, and the model uses that. If its cells were "
-            "filled in or left empty after the outcome was known, this is a leak: add the column to Ignore."
-        )
 
 
 def _trace(ensemble: Ensemble, members: Sequence[Member]) -> Arrays:

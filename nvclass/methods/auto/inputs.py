@@ -11,7 +11,6 @@ from nvclass.methods.auto.curves import with_spectral_step
 # A 0/1 column keeps this step however rare its ones are. Standardised, a rare level would swamp distances.
 TWO_VALUED_STEP = 1.5
 TAIL_START = 3  # Median deviations, or about two standard deviations of a normal column.
-FEWEST_GAPS = 3
 
 
 @dataclass(frozen=True)
@@ -26,17 +25,6 @@ class Inputs:
 
     def rows(self, rows: Array) -> "Inputs":
         return Inputs(self.plain[rows], self.robust[rows])
-
-
-def fit_gaps(x: Array, numeric: Array) -> Arrays:
-    """What fills each column's gaps, and the columns whose gaps become 0/1 inputs of their own."""
-    gaps = np.isnan(x)
-    present = np.maximum(len(x) - gaps.sum(axis=0), 1)
-    fill = np.sort(x, axis=0)[(present - 1) // 2, np.arange(x.shape[1])]  # NaN sorts last.
-    fill[~numeric] = np.nansum(x[:, ~numeric], axis=0) / present[~numeric]
-    often = np.flatnonzero(len(x) - present >= FEWEST_GAPS).tolist()
-    distinct = {gaps[:, column].tobytes(): column for column in reversed(often)}
-    return {"fill": np.nan_to_num(fill), "gappy": np.array(sorted(distinct.values()), int)}
 
 
 def completed(view: Arrays, x: Array) -> Array:

@@ -33,6 +33,13 @@ class Member:
             return np.array(())
         return np.array(self.for_classes if classes else self.for_response, float)
 
+    def penalties(self, classes: int) -> Array:
+        """For each setting, in nats. A tiny ridge can fit a few rows by luck, then extrapolate wildly."""
+        settings = self.settings(classes)
+        if classes or "ridge" not in self.setting_names:
+            return np.zeros(len(settings))
+        return -np.log10(settings[:, self.setting_names.index("ridge")]).clip(max=0)
+
 
 def grid(*values: tuple[float, ...]) -> Settings:
     return tuple(product(*values))
@@ -59,7 +66,7 @@ MEMBERS = (
     GAUSSIAN,
     Member(
         "scaled", "kernel ridge with learned scales", kernels.fit_scaled, kernels.evidence, KERNEL,
-        ((0.5, 0.4), (0.5, 0.02), (4, 1), (4, 0.05)),
+        ((0.5, 0.4), (0.5, 0.02), (4, 0.3)),
         grid((0.03,), (0.1, 0.01, 1e-3, 1e-4, 1e-6)) + grid((0.4, 4), (1, 0.2, 0.03, 0.003))),
     Member(
         "trees", "randomised trees", forests.fit_axis_aligned, forests.evidence, (),
