@@ -44,7 +44,8 @@ class Ensemble:
                 arrays |= prefixed(
                     f"{member.name}.", model | {"multiples": weight * calibrated.multiples[used]}
                 )
-        return arrays
+        # In the order of a model file, so that sums round alike before and after saving.
+        return {name: np.asarray(array, order="C") for name, array in arrays.items()}
 
 
 def weigh(
