@@ -169,7 +169,9 @@ def confidence():
                 scores = fit(study, Executor()).model.answer(new.x)
                 right.append((scores.call == new.labels.codes)[scores.probability.max(axis=1) >= 0.9])
             right = np.concatenate(right)
-            cells.append(f"{1 - right.mean():.1%} of {len(right) / 200 / NEW_ROWS:.1%}")
+            cells.append(
+                f"{1 - right.mean():.1%} of {len(right) / 200 / NEW_ROWS:.2%}" if len(right) else "none"
+            )
         print(f"| {method} | {' | '.join(cells)} |", flush=True)
 
 

@@ -1,5 +1,6 @@
 """A table after reading: numbers for the numerical code, and names for the report."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -55,6 +56,11 @@ class Source:
     name: str = "array"
     sha256: str = ""
     decisions: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def short_name(self) -> str:
+        """Without its folders, for titles."""
+        return os.path.basename(self.name)
 
 
 class Range(NamedTuple):

@@ -83,17 +83,21 @@ def crossed(part: Array, strata: Array, groupings: Sequence[Array], seed: int) -
     When every event reaches every station, a held-out station shares all its events with the others.
     So a fold tests one station on a fifth of the events, and trains on the other stations and events.
     """
-    if len(groupings) < 2:
+    if not entangled(part, groupings):
         return part
+    second = stratified_parts(strata, groupings[1], CROSSED_PARTS, np.random.default_rng([seed, 5]))
+    return np.unique(part * CROSSED_PARTS + second, return_inverse=True)[1]
+
+
+def entangled(part: Array, groupings: Sequence[Array]) -> bool:
+    if len(groupings) < 2:
+        return False
     kept = (
         unrelated(test := np.flatnonzero(part == one), len(part), groupings).sum()
         / max(len(part) - len(test), 1)
         for one in np.unique(part).tolist()
     )
-    if all(share >= LEAST_KEPT for share in kept):
-        return part
-    second = stratified_parts(strata, groupings[1], CROSSED_PARTS, np.random.default_rng([seed, 5]))
-    return np.unique(part * CROSSED_PARTS + second, return_inverse=True)[1]
+    return any(share < LEAST_KEPT for share in kept)
 
 
 def make_folds(

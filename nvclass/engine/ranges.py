@@ -49,10 +49,16 @@ def unusable(x: Array, ranges: Array, rows: int, used: Array, numeric: Array, lo
 def reasons(found: Array, features: Sequence[Feature]) -> Coded:
     """What `unusable` found, in words; no text for a row that has an answer."""
     codes, marked = np.full(len(found), -1), np.flatnonzero(found[:, 0])
-    kinds, codes[marked] = np.unique(found[marked], axis=0, return_inverse=True)
+    kinds, codes[marked] = np.unique(found[marked] @ [len(features), 1], return_inverse=True)
     words = {
         EMPTY: "no usable value",
         FAR: "{} is far outside its training range: check the units",
         NO_LOGARITHM: "{} is not positive and has no logarithm",
     }
-    return Coded(tuple(words[cause].format(features[column].name) for cause, column in kinds.tolist()), codes)
+    return Coded(
+        tuple(
+            words[cause].format(features[column].name)
+            for cause, column in (divmod(kind, len(features)) for kind in kinds.tolist())
+        ),
+        codes,
+    )

@@ -88,6 +88,11 @@ def _for_errors_only(study: Study) -> Study:
     return replace(study, decisions=replace(study.decisions, novelty=False))
 
 
+def _without_threshold(study: Study) -> Study:
+    """A threshold trades errors for sensitivity, which would swamp what a feature or more rows add."""
+    return replace(_for_errors_only(study), positive=None)
+
+
 @dataclass(frozen=True)
 class PermutationTest:
     observed: float
@@ -127,7 +132,9 @@ def permutation_test(
 @dataclass(frozen=True)
 class _WithoutFeature(Variants):
     def variant(self, number: int) -> tuple[Study, Folds]:
-        """A constant column has no effect, and leaves a network its shape."""
+        """A constant column has no effect, and leaves a network its shape. One more variant is the whole table."""
+        if number == len(self.study.features):
+            return self.study, self.folds
         x, below = self.study.x.copy(order="K"), self.study.below_limit
         spectrum = [column for column, feature in enumerate(self.study.features) if feature.levels is None]
         if number in spectrum and len(spectrum) > 1 and any(r.spectral != "none" for r in self.study.recipes):
@@ -141,9 +148,11 @@ class _WithoutFeature(Variants):
 
 def importance(study: Study, held_out: HeldOut, executor: Executor) -> dict[str, float]:
     """The rise in the error rate or the RMSE when each feature is left out, largest first."""
-    without = _WithoutFeature(_for_errors_only(study), held_out.folds, len(study.features))
-    rises = without.figures(executor, "Leaving each feature out") - figure(study, held_out)
-    rises = np.where(np.abs(rises) < 1e-12 * figure(study, held_out), 0, rises)
+    width, redo = len(study.features), bool(study.decisions.sensitivity)
+    without = _WithoutFeature(_without_threshold(study), held_out.folds, width + redo)
+    figures = without.figures(executor, "Leaving each feature out")
+    whole = figures[-1] if redo else figure(study, held_out)
+    rises = np.where(np.abs(figures - whole) < 1e-12 * whole, 0, figures - whole)[:width]
     return {study.features[column].name: float(rises[column]) for column in np.argsort(-rises, kind="stable")}
 
 
@@ -184,7 +193,7 @@ def learning_curve(study: Study, folds: Folds, executor: Executor) -> LearningCu
     folds, found = curve_folds(study, folds), {}
     for eighths in CURVE_EIGHTHS:
         if eighths >= 4 or study.units * eighths >= 8 * 3 * max(study.classes, 2):
-            thinned = _Thinned(_for_errors_only(study), folds, 1, eighths)
+            thinned = _Thinned(_without_threshold(study), folds, 1, eighths)
             try:
                 found[eighths] = thinned.fold_losses(executor, "Training on fewer rows")[0]
             except NvclassError:  # A method may need more rows than a small size has.

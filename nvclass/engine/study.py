@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nvclass.data import Array, Dataset, Feature
-from nvclass.engine.folds import Folds, make_folds
+from nvclass.engine.folds import CROSSED_PARTS, Folds, entangled, make_folds
 from nvclass.engine.options import DecisionOptions, FoldOptions, TrainingOptions
 from nvclass.engine.ranges import column_ranges
 from nvclass.engine.target import Classes, Response, Target
@@ -119,9 +119,12 @@ class Study:
         shuffled[np.argsort(member, kind="stable")] = y[np.lexsort((rng.random(len(member)), member))]
         return replace(self, target=replace(self.target, y=np.where(pure[member], label[member], shuffled)))
 
-    @property
+    @cached_property
     def fits_per_trial(self) -> int:
-        return 1 + self.training.inner_folds * self.nested
+        inner = self.training.inner_folds * self.nested
+        if inner and self.groups is not None and entangled(self.groups % inner, self.groupings):
+            inner *= CROSSED_PARTS
+        return 1 + inner
 
     @cached_property
     def complete(self) -> bool:
@@ -157,6 +160,7 @@ class Study:
             total += load_method(recipe.method).seconds(recipe, self.shape(recipe)) + 1.5e-4 + 1e-8 * cells
             total += (recipe.transform == "power") * (5e-4 + 3e-7 * cells)
             total += (recipe.select != "none") * (3e-4 + 2e-8 * cells)
+            total += (not self.complete) * (1e-4 + 3e-8 * cells)
             total += (recipe.spectral != "none") * 5e-8 * cells
         return total / len(self.recipes) * self.fits_per_trial
 

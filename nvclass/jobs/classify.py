@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nvclass import progress
+from nvclass.engine.accuracy import Accuracy
 from nvclass.engine.calls import Calls
 from nvclass.engine.comparison import Comparison
 from nvclass.engine.model import taken
@@ -22,6 +23,7 @@ from nvclass.report.classification.calls import call_columns, call_records, call
 from nvclass.report.classification.cautions import giveaways
 from nvclass.report.classification.model import ModelView
 from nvclass.report.classification.new_rows import NewRowsView
+from nvclass.report.classification.plots import score_plot
 from nvclass.report.classification.validation import ValidationView
 from nvclass.report.document import Block, Section
 from nvclass.report.explanations import explanation_section
@@ -111,7 +113,7 @@ def _cross_validate(context: Context, plan: Plan) -> Outcome:
 
     saving = trained and "ResNetFName" in context.outputs
     return Outcome(
-        f"Cross-validation of {data.source.name}",
+        f"Cross-validation of {data.source.short_name}",
         view.conclusion,
         sections,
         fields,
@@ -154,7 +156,7 @@ def _hold_one_out(context: Context, plan: Plan) -> Outcome:
     ]
     fields = {"errors": int(calls.wrong[0]), "predictions": lambda: call_records(calls, examples)}
     why = [explanation_section(calls.scores.extras, data, calls.rows, examples, calls.classes)]
-    title = f"Row {data.row_name(row)} of {data.source.name}"
+    title = f"Row {data.row_name(row)} of {data.source.short_name}"
     outcome = Outcome(title, conclusion, why, lambda: fields, call_columns(calls, examples))
     return _with_model(outcome, plan, trained, data.x[[row]])
 
@@ -172,9 +174,16 @@ def _train_on_all(context: Context, plan: Plan) -> Outcome:
         f"of those wrong ({percent(errors / len(data.x))}), which is optimistic: cross-validation "
         "(TYPE=2_2) estimates the error on new rows."
     )
-    title, fields = f"Training on {data.source.name}", {"training_errors": errors, "predictions": []}
+    title, fields = f"Training on {data.source.short_name}", {"training_errors": errors, "predictions": []}
     if not vectors:
-        outcome = Outcome(title, [summary], (), lambda: fields, call_columns(fitted, examples), saved)
+        outcome = Outcome(
+            title,
+            lambda: [summary, score_plot(Accuracy(fitted))],
+            (),
+            lambda: fields,
+            call_columns(fitted, examples),
+            saved,
+        )
         return _with_model(outcome, plan, trained)
     view = NewRowsView(calls_for(saved, vectors), examples)
     outcome = Outcome(

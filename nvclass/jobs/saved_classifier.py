@@ -66,7 +66,7 @@ def outcome_of(saved: SavedModel, calls: Calls) -> Outcome:
     view = NewRowsView(calls, examples)
     remembered = {"model_validation": saved.header["validation"]} if "validation" in saved.header else {}
     return Outcome(
-        f"Classification of {data.source.name}",
+        f"Classification of {data.source.short_name}",
         lambda: view.conclusion(saved.header.get("validation")),
         lambda: [*view.sections(), model_section(saved.header)],
         lambda: {"data": described(data, calls.classes)} | remembered | view.json(),

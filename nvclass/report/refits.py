@@ -71,32 +71,35 @@ def refit_fields(evaluation: Evaluation) -> dict[str, Any]:
 
 def refit_sections(evaluation: Evaluation) -> Iterator[Section]:
     study = evaluation.study
+    plain = " The calls are made without the threshold." if study.decisions.sensitivity else ""
     if curve := evaluation.learning_curve:
-        rows = [
-            (int(n), figure_text(study, figure)) for n, figure in zip(curve.rows, curve.figures, strict=True)
-        ]
+        rows = [(int(n), figure_text(study, one)) for n, one in zip(curve.rows, curve.figures, strict=True)]
         figures, y_label = plotted(study, curve.figures)
         caption = (
-            "The whole procedure on part of each fold's training rows, tested on the same held-out rows."
+            "The whole procedure on part of each fold's training rows, tested on the same held-out "
+            f"rows.{plain}"
         )
-        line = Line(curve.rows, figures, markers=True)
+        line, table = (
+            Line(curve.rows, figures, markers=True),
+            Table(["Training rows", figure_name(study)], rows, caption),
+        )
         plot = Plot(
-            "learning-curve", "The learning curve.", lambda: [line], "Training rows", y_label, height=3
+            "learning-curve", caption, lambda: [line], "Training rows", y_label, height=3, as_text=table
         )
-        yield Section(
-            "Would more samples help?", [Table(["Training rows", figure_name(study)], rows, caption), plot]
-        )
+        yield Section("Would more samples help?", [plot])
     if evaluation.importance:
-        names, rises = (
-            list(evaluation.importance),
-            plotted(study, np.array(list(evaluation.importance.values())))[0],
-        )
+        names = list(evaluation.importance)
+        rises = plotted(study, np.array(list(evaluation.importance.values())))[0]
         rise, form = ("Rise in error, points", "+.1f") if study.classes else ("Rise in RMSE", "+.3g")
         caption = (
             "The rise in the held-out error when everything is refitted without the feature. Features that "
-            "carry the same information stand in for each other, so each may seem unimportant."
+            f"carry the same information stand in for each other, so each may seem unimportant.{plain}"
         )
-        table = [(name, format(value, form)) for name, value in zip(names, rises, strict=True)]
-        bars = Bars(names[:MOST_LISTED], rises[:MOST_LISTED])
-        plot = Plot("importance", "Feature importance.", lambda: [bars], rise)
-        yield Section("Feature importance", [Table(["Feature", rise], table, caption, MOST_LISTED), plot])
+        cells = [(name, format(value, form)) for name, value in zip(names, rises, strict=True)]
+        bars, table = (
+            Bars(names[:MOST_LISTED], rises[:MOST_LISTED]),
+            Table(["Feature", rise], cells, caption, MOST_LISTED),
+        )
+        yield Section(
+            "Feature importance", [Plot("importance", caption, lambda: [bars], rise, as_text=table)]
+        )

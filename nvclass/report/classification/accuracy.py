@@ -169,7 +169,14 @@ def accuracy_sections(accuracy: Accuracy, named: bool = False) -> Iterator[Secti
         caption = "Labels down, calls across" + (f", summed over {repeats} repeats." if repeats > 1 else ".")
         rows = [[name, *row] for name, row in zip(accuracy.names, counts.tolist(), strict=True)]
         shade = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1) * (2 * np.eye(len(counts)) - 1)
-        matrix = Table(["", *accuracy.names], rows, caption, shade=shade, name=f"{stem}confusion")
+        matrix = Table(
+            ["", *accuracy.names],
+            rows,
+            caption,
+            shade=shade,
+            name=f"{stem}confusion",
+            shade_key="Blue is right, orange wrong.",
+        )
     else:
         matrix = _commonest_confusions(accuracy)
     yield Section(f"Confusion matrix{by}", [matrix])
@@ -242,11 +249,15 @@ def _figures(accuracy: Accuracy, stem: str) -> list[Block]:
 
 def _other_thresholds(accuracy: Accuracy) -> Table:
     rows = [
-        (f"{one.wanted:.0%}", f"{one.threshold:.3g}", rate(one.sensitivity), rate(one.specificity))
+        (f"{one.wanted:.0%}", _probability(one.threshold), rate(one.sensitivity), rate(one.specificity))
         for one in accuracy.other_thresholds
     ]
     caption = "Each threshold was chosen inside the training rows, and the median over the folds is shown."
     return Table(["Sensitivity asked for", "Threshold", "Held-out sensitivity", "Specificity"], rows, caption)
+
+
+def _probability(value: float) -> str:
+    return f"1 - {1 - value:.1g}" if 0.999 < value < 1 else f"{value:.3g}"
 
 
 def _confidences(accuracy: Accuracy) -> Table:

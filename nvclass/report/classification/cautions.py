@@ -17,7 +17,9 @@ NOT_BELOW_BASELINE = (
 
 def giveaways(data: Dataset) -> list[str]:
     alone = [names[0] for names in data.giveaways if len(names) == 1]
-    found = [f"{named(names)} together give" for names in data.giveaways if len(names) > 1]
+    found = [
+        f"{' and '.join(map(quoted, names))} together give" for names in data.giveaways if len(names) > 1
+    ]
     if alone:
         found.insert(0, f"{named(alone)} {'alone gives' if len(alone) == 1 else 'each give'}")
     if not found:

@@ -15,7 +15,7 @@ from nvclass.methods import load_method
 from nvclass.report.classification import accuracy as figures
 from nvclass.report.classification import cautions
 from nvclass.report.classification.calls import call_records, call_table, decision_rule, unusable_notes
-from nvclass.report.classification.plots import score_plot
+from nvclass.report.classification.plots import calls_plot, score_plot
 from nvclass.report.document import Block, Facts, Section
 from nvclass.report.explanations import explanation_section
 from nvclass.wording import counted, listed, percent
@@ -65,6 +65,8 @@ class NewRowsView:
             ]
             blocks += [*figures.context_lines(accuracy), *cautions.mostly_missed(accuracy)]
             blocks += [] if few else [score_plot(accuracy)]
+        elif not few and leading.usable.any():
+            blocks.append(calls_plot(leading))
         return [*blocks, *self._shared()]
 
     def _shared(self) -> list[str]:
