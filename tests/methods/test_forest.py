@@ -44,8 +44,8 @@ def test_a_tree_that_tries_every_column_is_scikit_learns(rows, classes):
 def test_routes_and_parts_change_no_bit(monkeypatch, classes):
     x, y = problem_of(200, classes)
     answers = []
-    for worth_loading, at_once in ((0, 500), (10**9, 10**5)):
-        monkeypatch.setattr(predict, "WORTH_LOADING", worth_loading)
+    for compiled, at_once in ((True, 500), (False, 10**5)):
+        monkeypatch.setattr(predict, "_compiled_is_quicker", lambda *_, answer=compiled: answer)
         monkeypatch.setattr(growing, "ROWS_AT_ONCE", at_once)
         answers.append(trees.mean_leaves(grown(x, y, classes, smallest_split=6)[0].arrays, x[:50]))
     assert np.array_equal(*answers)
@@ -82,10 +82,10 @@ def test_rows_are_drawn_in_proportion_to_their_weights():
     np.testing.assert_allclose(draws.mean(axis=0), [0.5, 0, 1.5, 2], atol=0.06)
 
 
-@pytest.mark.parametrize("worth_loading", [0, 10**9], ids=["compiled", "numpy"])
+@pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("name", ["roots", "feature", "right", "leaf", "indptr", "indices", "outputs"])
-def test_damaged_trees_are_refused(monkeypatch, worth_loading, name):
-    monkeypatch.setattr(predict, "WORTH_LOADING", worth_loading)
+def test_damaged_trees_are_refused(monkeypatch, compiled, name):
+    monkeypatch.setattr(predict, "_compiled_is_quicker", lambda *_, answer=compiled: answer)
     x, y = problem_of(40, 3)
     arrays = grown(x, y, 3)[0].arrays
     with pytest.raises((ValueError, IndexError)):

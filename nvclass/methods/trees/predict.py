@@ -23,8 +23,7 @@ def mean_leaves(trees: Arrays, x: Array) -> Array:
     trees, x = _sparse(trees), np.ascontiguousarray(x, np.float32)
     count = len(trees["roots"])
     require(count > 0 and 0 < trees["outputs"] < len(trees["indptr"]))
-    pairs = len(x) * count
-    if pairs > WORTH_LOADING or ("numba" in sys.modules and 20 * pairs > len(trees["right"]) + 20_000):
+    if _compiled_is_quicker(len(x) * count, len(trees["right"])):
         total = _compiled_sum(trees, x, np.zeros((0, 0), bool))
     else:
         total = np.empty((len(x), int(trees["outputs"])))
@@ -42,6 +41,11 @@ def out_of_bag(trees: Arrays, x: Array, draws: Array) -> Array:
     total = _compiled_sum(trees, np.ascontiguousarray(x, np.float32), in_bag)
     with np.errstate(invalid="ignore"):
         return total / (len(in_bag) - in_bag.sum(axis=0))[:, None]
+
+
+def _compiled_is_quicker(pairs: int, nodes: int) -> bool:
+    """The compiled walk must first load numba, and check every node."""
+    return pairs > WORTH_LOADING or ("numba" in sys.modules and 20 * pairs > nodes + 2_000)
 
 
 def _sparse(trees: Arrays) -> Arrays:
