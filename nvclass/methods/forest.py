@@ -1,4 +1,4 @@
-"""A random forest (Breiman 2001): trees, each grown in full on a bootstrap sample."""
+"""A random forest (Breiman 2001): for classes or a response, each tree on its own bootstrap sample."""
 
 import math
 from dataclasses import dataclass

@@ -89,7 +89,8 @@ def _start(batch: Batch) -> Array:
     start[:, :, 0] = totals[:, 1:] - totals[:, :1]
     if rows // THINNING >= max(THINNED_ROWS, 10 * columns, 10 * classes):
         thinned = batch.thinned(THINNING)
-        if (whole := thinned.member.any(axis=2).all(axis=1)).any():
+        whole = np.count_nonzero(thinned.member, axis=2).min(axis=1) > 0  # No class is missing.
+        if whole.any():
             start[whole] = _newton(thinned.only(whole), 1.0)[0]
     return start
 

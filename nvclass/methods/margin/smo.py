@@ -5,7 +5,7 @@ row's cost. A row's `residual` is y - K.b. At the optimum, no row whose dual can
 than one whose dual can fall. The most by which one has is the gap.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -134,7 +134,7 @@ def _iterate(points: Points, state: Duals, goal: float, budget: float, cells: Ar
 
 
 @kernel
-def _key(number: float, index: int) -> int:
+def _key(number: float, index: int) -> Any:
     """Sorts as `number` does, and ends in `index`: the largest integer is found with vector instructions."""
     bits = np.float64(number).view(np.int64)
     return (bits ^ (bits >> 63 & 2**63 - 1)) & ~INDEX | index

@@ -84,14 +84,14 @@ def solve(data: Training, cost: Array, gamma: float, tolerance: float) -> Soluti
                 points, data.starts, cost, np.array(pairs[some], order="C"), tolerance, budgets[some], *found
             )
     if gamma:
-        return Solution(duals, None, intercept, solved.all())
+        return Solution(duals, None, intercept, bool(solved.all()))
     slopes = _slopes(data, duals)
     for index in np.flatnonzero(~solved & interior):
         members, signs = data.members(pairs[index])
         plane, found_duals, solved[index] = fit_plane(data.z[members], signs, cost[members])
         duals[np.where(signs < 0, *pairs[index, ::-1]), members] = found_duals
         slopes[index], intercept[index] = plane[:-1], plane[-1]
-    return Solution(duals, slopes, intercept, solved.all())
+    return Solution(duals, slopes, intercept, bool(solved.all()))
 
 
 def _slopes(data: Training, duals: Array) -> Array:

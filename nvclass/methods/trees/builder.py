@@ -1,6 +1,6 @@
 """The compiled growth of trees, depth first, into the arrays that `predict.py` describes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -142,7 +142,7 @@ def _gather(
 @kernel(_nrt=False)
 def _partition(
     rows: Array, start: int, end: int, values: Array, column: int, cut: float, spare: Array
-) -> int:
+) -> Any:
     """Without branches, and keeping the order, so that a node reads each column forward."""
     middle, others = np.uint64(start), np.uint64(0)
     for i in range(np.uint64(start), np.uint64(end)):

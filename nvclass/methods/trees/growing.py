@@ -66,7 +66,7 @@ def grow(
         if pulse:
             pulse(done / len(draws))
         weights = np.ascontiguousarray(draws[done : done + step], float)
-        room = Trees.with_room(len(weights), np.count_nonzero(weights))
+        room = Trees.with_room(len(weights), int(np.count_nonzero(weights)))
         used = build(
             columns, target, classes, weights, tries, smallest_split, state, before, room, importance
         )

@@ -4,16 +4,17 @@ Gini impurity and squared error both fall by as much as a split raises the sum, 
 (squared sums of the outputs) / weight. An output is a class's 0/1 column, or the response.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from nvclass.data import Array
 from nvclass.jit import kernel
 
 ONE, SIX, LOW_SIX = np.uint64(1), np.uint64(6), np.uint64(63)
 NO_CUT = -1.0
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 class Columns(NamedTuple):
