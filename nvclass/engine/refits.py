@@ -132,7 +132,7 @@ def permutation_test(
 @dataclass(frozen=True)
 class _WithoutFeature(Variants):
     def variant(self, number: int) -> tuple[Study, Folds]:
-        """A constant column has no effect, and leaves a network its shape. One more variant is the whole table."""
+        """A constant column has no effect, and leaves a network its shape. The last may keep them all."""
         if number == len(self.study.features):
             return self.study, self.folds
         x, below = self.study.x.copy(order="K"), self.study.below_limit

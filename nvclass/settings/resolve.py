@@ -42,17 +42,18 @@ class Settings:
         """Each combination of the alternatives."""
         return [
             replace(recipe, options=options)
-            for recipe in self._combinations(Recipe, method=(default_method(self.job),))
+            for recipe in self._combinations(Recipe)
             for options in self._combinations(load_method(recipe.method).options)
         ]
 
-    def _combinations(self, group: Any, **defaults: tuple[Any, ...]) -> list[Any]:
+    def _combinations(self, group: Any) -> list[Any]:
         """Keys that do not apply keep their defaults."""
         keys = dict(keys_of(group))
-        given = {}
-        for field, key in keys.items():
-            if values := self.values.get((group, key.name), defaults.get(field)):
-                given[field] = values
+        given = {
+            field: values for field, key in keys.items() if (values := self.values.get((group, key.name)))
+        }
+        if group is Recipe:
+            given.setdefault("method", (default_method(self.job),))
         if "scheme" in keys and "TimeColumn" in self.entries:
             given.setdefault("scheme", ("forward",))
         if "folds" in given and "scheme" in keys:

@@ -44,7 +44,7 @@ def test_a_held_out_row_in_other_units_is_marked_and_still_counted(run, table, m
 
 def test_a_released_model_gives_no_call_for_an_empty_row(cli, tmp_path):
     folder = ROOT / "tests/released/format1"
-    header, first = (folder / "vectors.csv").read_text().splitlines()[:2]
+    header, first = (folder / "vectors.csv").read_text().splitlines()[1:3]
     (tmp_path / "new.csv").write_text(f"{header}\n{first}\n{',' * header.count(',')}\n")
     assert "indeterminate" in cli("predict", folder / "lda.npz", "new.csv").stdout
 
