@@ -52,7 +52,7 @@ def decompose(x: Array, y: Array, train: Array, count: int) -> Components:
     The components are those of NIPALS. Deflating X'Y instead of X lets all sets share each product with x.
     """
     mask, across = train.astype(float), x.swapaxes(-1, -2)
-    sizes = mask.sum(axis=-1, keepdims=True)
+    sizes = np.maximum(mask.sum(axis=-1, keepdims=True), 1)
     centre, mean = mask @ x / sizes, mask @ y / sizes
     sets = zip(np.moveaxis(mask, -2, 0), np.moveaxis(mean, -2, 0), strict=True)
     cross = np.stack([(y.swapaxes(-1, -2) - m[..., None]) * rows[..., None, :] @ x for rows, m in sets], -3)
@@ -123,12 +123,10 @@ def _fit_stack(problems: Sequence[Problem]) -> list[Fitted]:
     for index, problem in enumerate(problems):
         scores, loadings, mean = found.scores[index], found.loadings[index], found.mean[index]
         count, trace, held_out = int(scores[0].any(axis=1).sum()), {}, None
-        if choosing and train[index, 1:].any(axis=1).all():
+        if choosing:
             tested = train[index, 0] & ~train[index, 1:]
             errors, held_out = _inner_predictions(scores[1:], loadings[1:], mean[1:], y[index], tested)
             count, trace["inner_rmse"] = int(errors.argmin()), np.sqrt(errors) * y_unit[index]
-        elif choosing:  # A single row or group cannot be split.
-            count = min(count, max(1, problem.classes - 1))
         slopes = found.rotations[index, 0, :count].T @ loadings[0, :count] / x_unit[index]
         if problem.classes:
             # On wide tables the training rows' own fitted values separate even noise, so held-out ones serve.
@@ -153,9 +151,10 @@ def _normalise(values: Array, train: Array) -> tuple[Array, Array]:
 
 
 def _with_inner_folds(problem: Problem) -> Array:
+    """Groups stay whole, unless there is only one."""
     rows = np.flatnonzero(problem.train)
     strata = problem.y[rows] if problem.classes else np.zeros(len(rows), int)
-    groups = None if problem.groups is None else problem.groups[rows]
+    groups = None if problem.groups is None or np.ptp(problem.groups[rows]) == 0 else problem.groups[rows]
     part = np.zeros(len(problem.y), int)
     part[rows] = stratified_parts(strata, groups, INNER_FOLDS, np.random.default_rng([problem.seed, 5]))
     return problem.train & (part != np.arange(-1, INNER_FOLDS)[:, None])

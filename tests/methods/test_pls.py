@@ -90,6 +90,11 @@ def test_replicates_cannot_vouch_for_each_other():
     assert fitted(x, y, 80, groups=groups).trace["inner_rmse"].min() > 0.9 * y.std()
 
 
+def test_a_single_group_is_split_by_rows():
+    x, y = spectra(60, 30)
+    np.testing.assert_equal(fitted(x, y, 60, groups=np.zeros(60, int)).arrays, fitted(x, y, 60).arrays)
+
+
 def test_wide_noise_gets_modest_probabilities():
     rng, y = np.random.default_rng(2), np.arange(240) % 2
     tables = rng.normal(size=(10, 240, 300))

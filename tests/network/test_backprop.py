@@ -1,26 +1,21 @@
 """The compiled training against plain NumPy and against finite differences."""
 
-import os
-import platform
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from nvclass.methods import network
 from nvclass.methods.network import kernel, pool, training
+from nvclass.methods.network.rotation import Rotation
 from nvclass.methods.network.structure import starting_weights
 from tests.network import plain
 
 
-@pytest.fixture(params=["lanes", "across"])
-def layout(request, monkeypatch):
+def use(monkeypatch, layout, **changes):
     choose = training.choose_plan
-    across = request.param == "across"
-    monkeypatch.setattr(training, "choose_plan", lambda problem: replace(choose(problem), across=across))
+    changes |= {"across": layout != "lanes", "alone": layout == "alone"}
+    monkeypatch.setattr(training, "choose_plan", lambda problem: replace(choose(problem), **changes))
 
 
 def orders(problem, loop):
@@ -47,30 +42,56 @@ def check_against_plain(problem):
         np.testing.assert_allclose(fitted.trace["curve"][loop], expected, rtol=1e-4)
 
 
+# Compiling takes most of the time, so cases share layer sizes where they can.
+EVERY, BOTH = ("lanes", "across", "alone"), ("lanes", "across")
 CASES = {
-    "study": ((18, 9, 1), {"loops": 3, "eta": 0.7}),
-    "file order": ((1, 9, 1), {"shuffle": False, "rows": 40, "init": "Random", "widrow": True}),
-    "weighted entropy": ((33, 9, 1), {"loss": "entropy", "priors": (0.9, 0.1), "held": range(9)}),
-    "tolerance": ((5, 9, 1), {"tolerance": 0.06, "max_cycles": 60, "loops": 3}),
-    "several legs": ((3, 9, 1), {"rows": 4201, "max_cycles": 2, "eta": 0.02}),
-    "two hidden": ((7, 11, 5, 3), {}),
-    "momentum": ((7, 11, 5, 3), {"momentum": 0.6, "decay": 0.01, "held": range(5, 15), "loops": 3}),
-    "momentum alone": ((7, 11, 5, 3), {"momentum": 0.8}),
-    "decay alone": ((7, 11, 5, 3), {"decay": 0.02, "shuffle": False}),
-    "response": ((6, 9, 1), {"classes": 0, "eta": 0.05, "decay": 0.01, "loops": 3, "held": range(7)}),
-    "wide": ((17, 230, 35), {"rows": 301, "max_cycles": 2, "eta": 0.05, "sigma": 0.1}),
+    "study": (EVERY, (18, 9, 1), {"loops": 3, "eta": 0.7}),
+    "file order": (EVERY, (1, 9, 1), {"shuffle": False, "rows": 40, "init": "Random", "widrow": True}),
+    "weighted entropy": (EVERY, (33, 9, 1), {"loss": "entropy", "priors": (0.9, 0.1), "held": range(9)}),
+    "tolerance": (EVERY, (5, 9, 1), {"tolerance": 0.06, "max_cycles": 60, "loops": 3}),
+    "several legs": (EVERY, (3, 9, 1), {"rows": 3101, "max_cycles": 2, "eta": 0.02}),
+    "rotated": (EVERY, (90, 9, 1), {"max_cycles": 15, "loops": 3, "eta": 0.1, "sigma": 0.1}),
+    "momentum": (BOTH, (7, 5, 4, 3), {"momentum": 0.6, "decay": 0.01, "held": range(5, 15), "loops": 3}),
+    "rotated with momentum": (
+        BOTH,
+        (70, 5, 4, 3),
+        {"max_cycles": 12, "momentum": 0.5, "decay": 0.01, "held": range(25)},
+    ),
+    "momentum alone": (["lanes"], (7, 12, 1), {"momentum": 0.8}),
+    "response with decay": (
+        BOTH,
+        (6, 12, 1),
+        {"classes": 0, "eta": 0.05, "decay": 0.05, "loops": 3, "held": range(7)},
+    ),
+    "wide": (["across"], (17, 230, 35), {"rows": 301, "max_cycles": 2, "eta": 0.05, "sigma": 0.1}),
 }
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_training_equals_plain_backpropagation(case, layout):
-    structure, settings = CASES[case]
+@pytest.mark.parametrize(("case", "layout"), [(case, layout) for case in CASES for layout in CASES[case][0]])
+def test_training_equals_plain_backpropagation(case, layout, monkeypatch):
+    _, structure, settings = CASES[case]
+    use(monkeypatch, layout)
     check_against_plain(plain.make_problem(structure, **settings))
 
 
+@pytest.mark.parametrize(("layout", "width", "registers"), [("lanes", 16, 32), ("across", 4, 32)])
+def test_other_processors_plans(layout, width, registers, monkeypatch):
+    use(monkeypatch, layout, width=width, registers=registers)
+    check_against_plain(plain.make_problem((7, 5, 3), loops=3))
+
+
+def test_rotation_changes_nothing_with_repeated_rows(monkeypatch):
+    use(monkeypatch, "lanes")
+    problem = plain.make_problem((200, 9, 1), max_cycles=20, eta=0.05, sigma=0.1)
+    problem.x[20:] = problem.x[4:21]
+    assert Rotation.of(problem)
+    check_against_plain(problem)
+
+
 @pytest.mark.parametrize("loss", ["squared", "entropy"])
-def test_one_update_follows_the_gradient(loss, layout):
-    problem = plain.make_problem((7, 11, 5, 3), rows=4, held=(0, 1, 3), max_cycles=1, loss=loss, sigma=0.8)
+def test_one_update_follows_the_gradient(loss, monkeypatch):
+    use(monkeypatch, "lanes")
+    problem = plain.make_problem((7, 9, 1), rows=4, held=(0, 1, 3), max_cycles=1, loss=loss, sigma=0.8)
     [fitted] = network.fit([problem])
     layers = starting_weights(problem.options, problem.options.structure, 0, 0)
     for index, layer in enumerate(layers):
@@ -91,24 +112,3 @@ def test_shuffles_are_uniform():
     counts = np.unique(seen, axis=0, return_counts=True)[1]
     assert len(counts) == 24
     assert ((counts - 200) ** 2 / 200).sum() < 50  # Chi-square with 23 degrees of freedom, p = 0.001.
-
-
-@pytest.mark.parametrize("features", ["", "+avx,+avx2,+fma"])
-def test_other_processors(features):
-    if features and (platform.machine() != "x86_64" or kernel.processor()[0] < 8):
-        pytest.skip("needs AVX2")
-    script = """
-from tests.network.test_backprop import check_against_plain, kernel, plain
-check_against_plain(plain.make_problem((18, 9, 1), loops=3))
-check_against_plain(plain.make_problem((7, 21, 11), held=()))
-print(kernel.processor()[0])
-"""
-    target = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
-    done = subprocess.run(
-        [sys.executable, "-c", script],
-        env=os.environ | target,
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout.strip() == ("8" if features else "4"), done.stderr

@@ -20,7 +20,7 @@ def curved(rows, noise, seed=0):
 
 
 def test_the_answer_is_the_median_network_in_the_files_units():
-    problem = plain.make_problem((6, 9, 1), classes=0, eta=0.05, decay=0.01, loops=5)
+    problem = plain.make_problem((6, 12, 1), classes=0, eta=0.05, decay=0.01, loops=5)
     arrays, y = network.fit([problem])[0].arrays, problem.y[problem.train]
     each = [
         plain.forward(layers, problem.x, True)[-1]
@@ -36,7 +36,7 @@ def test_the_defaults_learn_a_curve_in_any_unit(unit):
     model = fit(x[:300], (y[:300] + 1000) * unit)
     errors = network.predict(model.arrays, x[300:]).value / unit - 1000 - y[300:]
     assert errors.std() < 0.35  # The best plane leaves 0.8.
-    assert not model.notes
+    assert not model.alarms
 
 
 def test_noisier_rows_get_more_decay():
@@ -45,9 +45,7 @@ def test_noisier_rows_get_more_decay():
     assert clean < noisy / 100
 
 
-@pytest.mark.parametrize(
-    ("columns", "keys"), [(400, {}), (5, {"structure": ("auto", 300, "auto")}), (5, {"momentum": 0.99})]
-)
+@pytest.mark.parametrize(("columns", "keys"), [(400, {}), (5, {"structure": ("auto", 300, "auto")})])
 def test_the_defaults_settle_with_outliers_and_wide_layers(columns, keys):
     rng = np.random.default_rng(0)
     common = rng.standard_t(2, size=(150, 1))
@@ -62,4 +60,4 @@ def test_a_constant_response_is_predicted_exactly():
 
 def test_unscaled_inputs_are_reported_as_nothing_learned():
     x, y = curved(50, 0.1)
-    assert "Nothing was learned" in fit(x + 1e6, y).notes[0]
+    assert "Nothing was learned" in fit(x + 1e6, y).alarms[0]

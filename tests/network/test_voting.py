@@ -39,10 +39,10 @@ def test_a_diverged_run_is_a_named_failure(run, table):
     assert (result.status, "diverged" in result.stderr) == (1, True)
 
 
-def test_learning_nothing_is_the_first_thing_said(run, table):
+def test_learning_nothing_is_said_in_the_conclusion(run, table):
     x, y = blobs([8, 8])
     report = run(TYPE="2_2", PatternFile=table(x + 1e6, y), Scaling="No").report
-    assert report.index("Nothing was learned") < report.index(" wrong")
+    assert report.index("Nothing was learned") < report.index("better than guessing")
 
 
 def test_networks_that_stop_early_do_not_disturb_their_neighbours():
@@ -58,3 +58,16 @@ def test_networks_that_stop_early_do_not_disturb_their_neighbours():
     assert len({int(fitted.trace["cycles"][0]) for fitted in together}) > 20
     for problem, fitted in list(zip(problems, together, strict=True))[::6]:
         np.testing.assert_equal(network.fit([problem])[0].arrays, fitted.arrays)
+
+
+@pytest.mark.parametrize(
+    ("keys", "limit"),
+    [
+        ({"NetStructure": "[3,4000,4000,3]", "Loop": 9999}, "at most 100,000,000. Set Loop to 5 or less"),
+        ({"NetStructure": [3] * 13}, "11 hidden layers, and the limit is 10"),
+    ],
+)
+def test_oversized_models_are_refused_with_the_limit(run, table, keys, limit):
+    result = run(TYPE="2_2", PatternFile=table(*blobs([5, 5, 5])), **keys)
+    assert result.status == 2
+    assert limit in " ".join(result.stderr.split())

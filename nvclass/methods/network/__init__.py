@@ -30,6 +30,10 @@ def seconds(recipe: Recipe, shape: Shape) -> float:
     return 1e-4 + recipe.options.loops * (recipe.options.max_cycles + 10) * shape.rows * update
 
 
+def model_bytes(recipe: Recipe, shape: Shape) -> float:
+    return 4 * recipe.options.loops * weight_count(layer_sizes(recipe.options, shape.inputs, shape.classes))
+
+
 def check(recipe: Recipe, outline: Outline) -> Iterator[InputError]:
     structure, inputs = recipe.options.structure, outline.shape.inputs
     if structure and structure[0] not in ("auto", inputs, outline.encoded, outline.features):
@@ -84,4 +88,5 @@ METHOD = Method(
     effective=effective,
     describe=describe,
     batch=32,
+    model_bytes=model_bytes,
 )

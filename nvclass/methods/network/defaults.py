@@ -40,8 +40,8 @@ def settled(problems: Sequence[Problem]) -> list[Problem]:
     linear = pls.fit([replace(problems[place], recipe=Recipe.of("pls")) for place in open_places])
     for place, fitted in zip(open_places, linear, strict=True):
         # As in a Bayesian fit, the penalty grows with the noise. A linear model's held-out error bounds that.
-        problem, errors = problems[place], fitted.trace.get("inner_rmse")
-        noise = 1.0 if errors is None or not errors[0] else (errors.min() / errors[0]) ** 2
+        problem, errors = problems[place], fitted.trace["inner_rmse"]
+        noise = (errors.min() / errors[0]) ** 2 if errors[0] else 1.0
         options = replace(problem.options, decay=2 * noise / problem.train.sum())
         problems[place] = replace(problem, recipe=replace(problem.recipe, options=options))
     return problems

@@ -1,4 +1,4 @@
-"""The compiled training loop: cycles, pattern order and stopping, around the code from `backprop`."""
+"""The compiled training loop: cycles, order of rows and stopping, around the code from `team`."""
 
 import functools
 from typing import Any
@@ -11,7 +11,7 @@ from numba.extending import NativeValue, intrinsic, models, register_model, unbo
 from nvclass.data import Array
 from nvclass.jit import kernel
 from nvclass.methods.network.plan import ETA, Plan
-from nvclass.methods.network.team import Team
+from nvclass.methods.network.team import Alone, Team
 from nvclass.methods.network.vectors import INT64, Code, Index
 
 AHEAD = 16  # An order ends with this many spare entries, which are prefetched but not trained on.
@@ -56,8 +56,11 @@ def _walk(
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
         arrays = (context.make_array(signature.args[i])(context, builder, values[i]) for i in (1, 2, 4, 6))
-        team = Team(Code(builder, plan.width), plan, Index(builder, values[3]), *arrays)
-        team.walk(Index(builder, values[5]))
+        team = (Alone if plan.alone else Team)(
+            Code(builder, plan.width), plan, Index(builder, values[3]), *arrays
+        )
+        with team.code.denormals_as_zero():
+            team.walk(Index(builder, values[5]))
 
     return types.void(kind, states, tables, types.intp, order, types.intp, last), write
 
@@ -88,6 +91,7 @@ def train(
     compiled: Compiled,
     states: Array,
     tables: Array,
+    inputs: int,
     progress: Array,
     order: Array,
     spare: Array,
@@ -104,7 +108,7 @@ def train(
     record for each lane. A negative `seed` keeps the order as it is. `spare` is two rows of blank's number.
     """
     lanes, span, depth, error_slot = _constants(compiled)
-    rows, inputs = tables.shape[1] - 1, tables.shape[2] - 2
+    rows = tables.shape[1] - 1
     length = (rows + depth - 1) // depth * depth
     legs = (length + leg - 1) // leg
     ordered = first // legs if first % legs else -1
@@ -121,7 +125,7 @@ def train(
             if not done and seed >= 0 and cycle != ordered:
                 shuffle(order, rows, seed, cycle)
                 ordered = cycle
-            path, count = (spare[0], depth) if done else (order[start:], min(leg, length - start))
+            path, count = (spare[0], 2 * depth) if done else (order[start:], min(leg, length - start))
             _walk(compiled, states[low:high], tables[low:high], inputs, path, count, spare[1])
             if done:
                 break

@@ -1,4 +1,4 @@
-"""Train networks that share a plan and a pattern order: pack them into blocks, and repack as they stop."""
+"""Train networks that share a plan and a row order: pack them into blocks, and repack as they stop."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -10,7 +10,6 @@ from nvclass.data import Array
 from nvclass.methods.contract import Problem
 from nvclass.methods.network import kernel
 from nvclass.methods.network.plan import ETA, INPUTS, LABEL, LEAST_SLOPE, ROW_WEIGHT, Plan
-from nvclass.methods.network.structure import starting_weights
 
 CHECKPOINTS = np.array([digit * 10**power for power in range(10) for digit in (1, 2, 5)])
 PROGRESS = np.dtype(
@@ -26,18 +25,24 @@ _compiled = functools.cache(kernel.Compiled)
 
 
 @dataclass(frozen=True)
+class Network:
+    problem: Problem
+    loop: int
+    start: Callable[[int], list[Array]]  # A loop's starting weights.
+
+
+@dataclass(frozen=True)
 class Trained:
-    """A row for each network, in the order of problems and their loops."""
+    """A row for each network."""
 
     columns: Array
     progress: Array
 
 
-def train_networks(plan: Plan, problems: Sequence[Problem], report: Callable[[float], None]) -> Trained:
+def train_networks(plan: Plan, networks: Sequence[Network], report: Callable[[float], None]) -> Trained:
     """Tables with fewer inputs are padded with zeros, which changes no bit of their results."""
-    networks = [(problem, loop) for problem in problems for loop in range(problem.options.loops)]
-    rows, inputs = len(problems[0].y), max(problem.x.shape[1] for problem in problems)
-    block_bytes = 4 * plan.lanes * (plan.slots(inputs) + (rows + 1) * (inputs + INPUTS))
+    rows, inputs = len(networks[0].problem.y), max(network.problem.x.shape[1] for network in networks)
+    block_bytes = 4 * plan.lanes * (plan.slots(inputs) + (rows + 1) * (plan.record(inputs)))
     size = max(1, POOL_BYTES // block_bytes) * plan.lanes
     trained = Trained(
         np.empty((len(networks), plan.slots(inputs)), np.float32), np.empty(len(networks), PROGRESS)
@@ -52,21 +57,19 @@ def train_networks(plan: Plan, problems: Sequence[Problem], report: Callable[[fl
 
 
 class _Pool:
-    def __init__(
-        self, plan: Plan, networks: Sequence[tuple[Problem, int]], inputs: int, out: Trained
-    ) -> None:
-        first = networks[0][0]
-        self.plan, self.out, self.count = plan, out, len(networks)
+    def __init__(self, plan: Plan, networks: Sequence[Network], inputs: int, out: Trained) -> None:
+        first = networks[0].problem
+        self.plan, self.out, self.count, self.inputs = plan, out, len(networks), inputs
         self.rows: int = len(first.y)
         self.blocks: int = -(-len(networks) // plan.lanes)
         self.states = _aligned((self.blocks, plan.slots(inputs), plan.lanes))
-        self.tables = _aligned((self.blocks, self.rows + 1, inputs + INPUTS, plan.lanes))
+        self.tables = _aligned((self.blocks, self.rows + 1, plan.record(inputs), plan.lanes))
         self.progress = np.zeros(self.blocks * plan.lanes, PROGRESS)
         with np.errstate(all="ignore"):  # Numbers beyond float32 become infinite, and those networks fail.
             self._fill(networks, inputs)
         self.seed = _order_seed(first.seed) if first.options.shuffle else -1
         self.order = np.minimum(np.arange(self.rows + plan.depth + kernel.AHEAD, dtype=np.int32), self.rows)
-        self.spare = np.full((2, plan.depth + kernel.AHEAD), self.rows, np.int32)
+        self.spare = np.full((2, 2 * plan.depth + kernel.AHEAD), self.rows, np.int32)
         fitting = TEAM_BYTES / self.states[0].nbytes
         self.team = 2 if fitting < 0.4 else min(max(1, int(fitting)), 8 if plan.across else 2)
         # Errors are added in float32 within a leg, so its length must not depend on the batch.
@@ -74,28 +77,27 @@ class _Pool:
         self.legs = -(-self.rows // self.leg)
         self.step: int = 0
 
-    def _fill(self, networks: Sequence[tuple[Problem, int]], inputs: int) -> None:
-        plan, starts, facts = self.plan, {}, []
+    def _fill(self, networks: Sequence[Network], inputs: int) -> None:
+        plan, orders, facts = self.plan, {}, []
         previous = None
         # Filling a block lane by lane would fetch each of its cache lines once for every lane.
-        staged = np.empty((plan.lanes, self.rows, inputs + INPUTS), np.float32)
-        for index, (problem, loop) in enumerate(networks):
-            recipe, given = problem.recipe, problem.x.shape[1]
+        staged = np.empty((plan.lanes, self.rows, plan.record(inputs)), np.float32)
+        for index, network in enumerate(networks):
+            problem, given = network.problem, network.problem.x.shape[1]
             if problem is not previous:
                 previous, records = problem, np.empty((self.rows, given + INPUTS), np.float32)
                 records[:, ROW_WEIGHT], records[:, LABEL] = problem.weights, problem.y
                 records[:, INPUTS:] = problem.x
                 terms = max(np.count_nonzero(problem.train), 1) * plan.units[-1]
-            if (key := (id(recipe), given, loop)) not in starts:
-                starts[key] = _starting_column(plan, problem, loop, inputs), _row_order(problem, loop)
-            column, order = starts[key]
-            block, lane = divmod(index, plan.lanes)
-            self.states[block, :, lane] = column
+            if network.loop not in orders:
+                orders[network.loop] = _row_order(problem, network.loop)
+            order, (block, lane) = orders[network.loop], divmod(index, plan.lanes)
+            self.states[block, :, lane] = _starting_column(plan, network, inputs)
             staged[lane, :, : given + INPUTS] = records if order is None else records.take(order, 0)
             staged[lane, :, given + INPUTS :] = 0
             if lane == plan.lanes - 1 or index == len(networks) - 1:
                 self.tables[block, :-1, :, : lane + 1] = staged[: lane + 1].transpose(1, 2, 0)
-            facts.append((index, recipe.options.tolerance, recipe.options.max_cycles, terms))
+            facts.append((index, problem.options.tolerance, problem.options.max_cycles, terms))
         used = self.progress[: len(networks)]
         used["network"], used["tolerance"], used["max_cycles"], used["terms"] = zip(*facts, strict=True)
         used["running"], used["curve"] = True, np.nan
@@ -112,8 +114,8 @@ class _Pool:
             steps = min(steps, max(self.step // 6, 1 + SLICE_WORK // 50 // work))
         blocks, stop = self.blocks, self.step + steps
         kernel.train(
-            _compiled(self.plan), self.states[:blocks], self.tables[:blocks], self.progress, self.order,
-            self.spare, CHECKPOINTS, self.seed, self.team, self.leg, self.step, stop,
+            _compiled(self.plan), self.states[:blocks], self.tables[:blocks], self.inputs, self.progress,
+            self.order, self.spare, CHECKPOINTS, self.seed, self.team, self.leg, self.step, stop,
         )  # fmt: skip
         self.step = stop
         running = self.progress["running"][: blocks * self.plan.lanes] > 0
@@ -140,20 +142,18 @@ class _Pool:
                 array[gap // lanes, ..., gap % lanes] = array[mover // lanes, ..., mover % lanes]
 
 
-def _starting_column(plan: Plan, problem: Problem, loop: int, inputs: int) -> Array:
-    recipe, given = problem.recipe, problem.x.shape[1]
-    column = plan.blank_column(inputs)
+def _starting_column(plan: Plan, network: Network, inputs: int) -> Array:
+    options, column = network.problem.options, plan.blank_column(inputs)
     # Under entropy the output unit's slope cancels, which raising it to 1 achieves.
-    settings = (
-        recipe.options.eta,
-        recipe.options.momentum,
-        -recipe.options.eta * recipe.options.decay,
-        recipe.options.loss == "entropy",
+    column[ETA : LEAST_SLOPE + 1] = (
+        options.eta,
+        options.momentum,
+        -options.eta * options.decay,
+        options.loss == "entropy",
     )
-    column[ETA : LEAST_SLOPE + 1] = settings
-    layers = starting_weights(recipe.options, (given, *plan.units), problem.seed, loop)
-    for slots, layer in zip(plan.weight_slots(given), layers, strict=True):
-        column[slots] = layer
+    views = plan.weight_views(column, network.problem.x.shape[1])
+    for (weights, biases), layer in zip(views, network.start(network.loop), strict=True):
+        weights[:], biases[:] = layer[:-1], layer[-1]
     return column
 
 

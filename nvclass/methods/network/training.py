@@ -1,8 +1,8 @@
-"""Sort a batch of problems into groups that can train together, and turn the results into models."""
+"""Sort a batch of problems into groups that can train together, and train them."""
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,61 +12,93 @@ from nvclass.data import Array
 from nvclass.methods.contract import Fitted, Problem
 from nvclass.methods.network.defaults import settled
 from nvclass.methods.network.kernel import processor
+from nvclass.methods.network.models import as_models, response_scale
 from nvclass.methods.network.plan import Plan
-from nvclass.methods.network.pool import CHECKPOINTS, Trained, train_networks
-from nvclass.methods.network.stops import Stop
-from nvclass.methods.network.structure import layer_sizes, weight_count
-from nvclass.methods.network.voting import class_logits, output_sums, score
-from nvclass.prepare.scaling import mean_and_deviation
-
-NOTHING_LEARNED = (
-    "Nothing was learned: the networks give one answer for every training row. "
-    "Try Scaling=Yes, Shuffle=Yes, another Eta or more cycles. "
-    "If that does not help, the features may not tell the classes apart."
-)
-NO_BETTER_THAN_MEAN = (
-    "Nothing was learned: the networks fit the training rows no better than their mean does. "
-    "Try Scaling=Yes or a lower Eta. If that does not help, the features may say nothing of the response."
-)
-DIVERGED = "Some networks diverged to infinite weights and had no say. Lower Eta, and use Scaling=Yes."
-PROBES = 12
+from nvclass.methods.network.pool import Network, train_networks
+from nvclass.methods.network.rotation import Rotation
+from nvclass.methods.network.structure import layer_sizes, starting_weights, weight_count
 
 _plan = functools.cache(Plan)
 
 
-def fit_batch(problems: Sequence[Problem]) -> list[Fitted]:
-    problems, groups = settled(problems), defaultdict(list)
-    for index, problem in enumerate(problems):
-        # Tables of about one width train together, padded to the widest.
-        width = problem.x.shape[1].bit_length()
-        groups[choose_plan(problem), problem.seed, problem.options.shuffle, width].append(index)
-    fitted: dict[int, Fitted] = {}
-    for (plan, *_), members in groups.items():
-        group = [problems[index] for index in members]
-        report = functools.partial(_report, len(fitted) / len(problems), len(group) / len(problems))
-        fitted.update(
-            zip(
-                members,
-                _models(plan, group, train_networks(plan, list(map(_standardised, group)), report)),
-                strict=True,
-            )
+class _Fit:
+    """A problem, and what is trained in its place: a response in standard units, wide inputs rotated."""
+
+    def __init__(self, given: Problem, draw: Callable[..., list[Array]]) -> None:
+        self.given = self.trained = given
+        self.draw = functools.partial(
+            draw, given.options, layer_sizes(given.options, given.x.shape[1], given.classes), given.seed
         )
-    return [fitted[index] for index in range(len(problems))]
+        if not given.classes:
+            mean, deviation = response_scale(given)
+            self.trained = replace(given, y=(np.where(given.train, given.y, mean) - mean) / (deviation or 1))
+        self.rotation = Rotation.of(given)
+        self.rotated_starts: dict[int, Array] = {}
+        if self.rotation:
+            self.trained = replace(self.trained, x=self.rotation.inputs)
+
+    def start(self, loop: int) -> list[Array]:
+        layers = self.draw(loop)
+        if not self.rotation:
+            return layers
+        self.rotated_starts[loop] = self.rotation.apply(layers[0])
+        return [self.rotated_starts[loop], *layers[1:]]
+
+    def first_layers(self, trained: Array) -> Array:
+        """Each loop's, for the given inputs."""
+        assert self.rotation
+        restored = np.empty((len(trained), self.given.x.shape[1] + 1, trained.shape[2]), np.float32)
+        with np.errstate(all="ignore"):  # A network that diverged stays undefined.
+            for loop, layer in enumerate(trained):
+                restored[loop] = self.rotation.undo(self.draw(loop)[0], self.rotated_starts[loop], layer)
+        return restored
+
+
+def fit_batch(problems: Sequence[Problem]) -> list[Fitted]:
+    # Folds share their starting weights. A lone fit may be too large to keep them.
+    draw = functools.cache(starting_weights) if len(problems) > 1 else starting_weights
+    fits, groups = [_Fit(problem, draw) for problem in settled(problems)], defaultdict(list)
+    for fit in fits:
+        # Tables of about one width train together, padded to the widest.
+        problem, plan = fit.trained, choose_plan(fit.trained)
+        # A lone network's rounding depends on where it pauses, so it trains by itself.
+        kin = fit if plan.alone else problem.x.shape[1].bit_length()
+        groups[plan, problem.seed, problem.options.shuffle, kin].append(fit)
+    fitted: dict[_Fit, Fitted] = {}
+    for (plan, *_), group in groups.items():
+        report = functools.partial(_report, len(fitted) / len(fits), len(group) / len(fits))
+        fitted |= _train_group(plan, group, report)
+    return [fitted[fit] for fit in fits]
 
 
 def _report(before: float, share: float, done: float) -> None:
     progress.pulse(before + share * done)
 
 
-def _response_scale(problem: Problem) -> Array:
-    return np.concatenate(mean_and_deviation(problem.y[problem.train, None].astype(float)))
-
-
-def _standardised(problem: Problem) -> Problem:
-    if problem.classes:
-        return problem
-    mean, deviation = _response_scale(problem)
-    return replace(problem, y=(np.where(problem.train, problem.y, mean) - mean) / (deviation or 1))
+def _train_group(plan: Plan, group: Sequence[_Fit], report: Callable[[float], None]) -> dict[_Fit, Fitted]:
+    kinds = defaultdict(list)  # Those whose results have one shape.
+    for fit in group:
+        kinds[
+            fit.trained.x.shape[1], fit.given.x.shape[1], fit.given.options.loops, bool(fit.rotation)
+        ].append(fit)
+    networks = [
+        Network(fit.trained, loop, fit.start)
+        for (*_, loops, _), fits in kinds.items()
+        for fit in fits
+        for loop in range(loops)
+    ]
+    trained, fitted, first = train_networks(plan, networks, report), {}, 0
+    for (inputs, _, loops, rotated), fits in kinds.items():
+        part, first = slice(first, first + len(fits) * loops), first + len(fits) * loops
+        views = plan.weight_views(trained.columns[part].reshape(len(fits), loops, -1), inputs)
+        layers = [np.concatenate([weights, biases[..., None, :]], axis=-2) for weights, biases in views]
+        if rotated:
+            layers[0] = np.array([fit.first_layers(own) for fit, own in zip(fits, layers[0], strict=True)])
+        models = as_models(
+            [fit.given for fit in fits], layers, trained.progress[part].reshape(len(fits), loops)
+        )
+        fitted.update(zip(fits, models, strict=True))
+    return fitted
 
 
 def choose_plan(problem: Problem) -> Plan:
@@ -79,70 +111,6 @@ def choose_plan(problem: Problem) -> Plan:
     weights, (width, registers) = weight_count(sizes), processor()
     # Measured: the larger a network, the fuller the lanes must be to pay, until a block outgrows the caches.
     across = networks / width < weights / (weights + 500) or weights > 5000 or rows * inputs > 250_000
-    return _plan(
-        sizes[1:],
-        not problem.classes,
-        bool(across),
-        recipe.options.momentum > 0,
-        recipe.options.decay > 0,
-        width,
-        registers,
-    )
-
-
-def _models(plan: Plan, problems: Sequence[Problem], trained: Trained) -> list[Fitted]:
-    """Work on all problems of a width and a count of loops at once: a batch has hundreds."""
-    kinds = defaultdict(list)
-    for index, problem in enumerate(problems):
-        kinds[problem.x.shape[1], problem.options.loops].append(index)
-    firsts = np.cumsum([0] + [problem.options.loops for problem in problems])
-    models = {}
-    for (inputs, loops), members in kinds.items():
-        networks = firsts[members, None] + np.arange(loops)
-        columns, records = trained.columns[networks], trained.progress[networks]
-        layers = [columns.take(slots, axis=2) for slots in plan.weight_slots(inputs)]
-        sound = np.all([np.isfinite(layer).all(axis=(2, 3)) for layer in layers], axis=0)
-        stops = np.where(records["error"] < records["tolerance"], Stop.TOLERANCE, Stop.CYCLES)
-        reached = records["checkpoint"].max(axis=1).tolist()
-        cycles, errors = records["cycles"].astype(np.int32), records["error"].astype(np.float32)
-        stops = np.where(sound, stops, Stop.DIVERGED).astype(np.int8)
-        whole = sound.all(axis=1)
-        if not plan.linear:
-            varied = (whole & _surely_varied([problems[index] for index in members], layers)).tolist()
-        for row, index in enumerate(members):
-            problem, voters = problems[index], sound[row]
-            arrays = {f"layer{number}": layer[row][voters] for number, layer in enumerate(layers)}
-            arrays |= {"voters": voters}
-            trace = {"cycles": cycles[row], "error": errors[row], "stop": stops[row]}
-            trace["checkpoints"] = CHECKPOINTS[: reached[row]]
-            trace["curve"] = records["curve"][row, :, : reached[row]].copy()
-            notes = [] if whole[row] else [DIVERGED]
-            if plan.linear:
-                arrays["response_scale"], trace["decay"] = (
-                    _response_scale(problem),
-                    np.array([problem.options.decay]),
-                )
-                if (errors[row][voters] > 0.98).all():  # The mean alone would leave 1.
-                    notes.insert(0, NO_BETTER_THAN_MEAN)
-            else:
-                arrays["present"] = problem.counts > 0
-                if not varied[row] and voters.any() and np.ptp(score(arrays, problem.training[0]).call) == 0:
-                    notes.insert(0, NOTHING_LEARNED)
-            models[index] = Fitted(arrays, trace, tuple(notes))
-    return [models[index] for index in range(len(problems))]
-
-
-def _surely_varied(problems: Sequence[Problem], layers: Sequence[Array]) -> Array:
-    """Whether two classes each win a clear majority on a few training rows, which spares scoring them all."""
-    labels = np.array([problem.y for problem in problems], np.int32)
-    held = (labels < 0).sum(axis=1, keepdims=True)
-    ranks = held + np.linspace(0, labels.shape[1] - 1 - held[:, 0], PROBES, axis=1).astype(int)
-    ranks = np.minimum(ranks, labels.shape[1] - 1)
-    probes = np.take_along_axis(labels.argsort(axis=1, kind="stable"), ranks, axis=1)
-    x = np.array([problem.x[rows] for problem, rows in zip(problems, probes, strict=True)])
-    with np.errstate(all="ignore"):  # The caller ignores problems with a failed network.
-        calls = class_logits(output_sums(layers, x.swapaxes(1, 2)[:, None])).argmax(axis=2)
-    winners = np.sort(calls, axis=1)[:, calls.shape[1] // 2]
-    clear = 2 * (calls == winners[:, None]).sum(axis=1) > calls.shape[1]
-    right = clear & (winners == np.take_along_axis(labels, probes, axis=1))
-    return np.where(right, winners, -1).max(axis=1) > np.where(right, winners, np.inf).min(axis=1)
+    velocity, decay = recipe.options.momentum > 0, recipe.options.decay > 0
+    alone = across and networks < 2 and weights < 2000 and not (velocity or decay)
+    return _plan(sizes[1:], not problem.classes, bool(across), bool(alone), velocity, decay, width, registers)

@@ -35,6 +35,9 @@ class Index:
     def __sub__(self, other: "Index | int") -> "Index":
         return Index(self.builder, self.builder.sub(self.value, _integer(other)))
 
+    def __rsub__(self, other: int) -> "Index":
+        return Index(self.builder, self.builder.sub(_integer(other), self.value))
+
     def __mod__(self, other: int) -> "Index":
         return Index(self.builder, self.builder.urem(self.value, _integer(other)))
 
@@ -185,6 +188,14 @@ class Code:
             pairs = zip(vectors[::2], [*vectors[1::2], self.vector(0)], strict=False)
             vectors = [self._pick(a, b, evens) + self._pick(a, b, odds) for a, b in pairs]
         return vectors[0]
+
+    def element(self, array: Any, index: Offset) -> Any:
+        """A pointer into a numba array."""
+        return self.builder.gep(array.data, [_integer(index)])
+
+    def barrier(self) -> None:
+        """Keep LLVM from carrying stored values past this point in registers, of which there are too few."""
+        self.builder.asm(ir.FunctionType(ir.VoidType(), []), "", "~{memory}", [], side_effect=True)
 
     def loop(self, count: Offset) -> Iterator[Index]:
         """`for i in code.loop(n)` writes its body once, to run n times."""
