@@ -6,7 +6,6 @@ FOLDER holds CSV tables with a `class` column and a `fold` column.
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +43,7 @@ def folds(path):
 def errors(table, recipe):
     """Percent wrong: of one network (the mean over the loops), and of their vote."""
     problems = [
-        Problem(x * ~held[:, None], np.where(held, -1, y), y.max() + 1, recipe, 0, ()) for x, y, held in table
+        Problem(x * ~held[:, None], np.where(held, -1, y), ~held, y.max() + 1, recipe) for x, y, held in table
     ]
     wrong = []
     for fitted, (x, y, held) in zip(network.fit(problems), table, strict=True):
@@ -57,7 +56,5 @@ def errors(table, recipe):
 if __name__ == "__main__":
     tables = [list(folds(path)) for path in sorted(Path(sys.argv[1]).glob("*.csv"))]
     for change in CHANGES:
-        alone, voted = np.mean(
-            [errors(table, replace(Recipe(loops=5), **change)) for table in tables], axis=0
-        )
+        alone, voted = np.mean([errors(table, Recipe.of(loops=5, **change)) for table in tables], axis=0)
         print(f"| {change or 'defaults'} | {alone:.1f} | {voted:.1f} |", flush=True)

@@ -71,7 +71,9 @@ CASES = {
 def test_training_equals_plain_backpropagation(case, layout, monkeypatch):
     _, structure, settings = CASES[case]
     use(monkeypatch, layout)
-    check_against_plain(plain.make_problem(structure, **settings))
+    check_against_plain(
+        plain.make_problem(structure, **settings | ({"loops": 1} if layout == "alone" else {}))
+    )
 
 
 @pytest.mark.parametrize(("layout", "width", "registers"), [("lanes", 16, 32), ("across", 4, 32)])

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nvclass.errors import InputError, SettingError
+from nvclass.methods import pls
 from nvclass.methods.contract import Fitted, Method, Outline, Problem, Shape
+from nvclass.methods.network import rotation
 from nvclass.methods.network.defaults import for_shape
 from nvclass.methods.network.options import Options
-from nvclass.methods.network.structure import layer_sizes, weight_count
+from nvclass.methods.network.structure import layer_sizes, too_large_for_lanes, weight_count
 from nvclass.methods.network.voting import predict, score
 from nvclass.methods.recipe import Recipe
 from nvclass.wording import counted
@@ -24,10 +26,16 @@ def fit(problems: Sequence[Problem]) -> list[Fitted]:
 
 def seconds(recipe: Recipe, shape: Shape) -> float:
     """Assumes that no network stops early."""
-    recipe = for_shape(recipe, shape)
-    weights = weight_count(layer_sizes(recipe.options, shape.inputs, shape.classes))
-    update = (2e-9 + 3e-11 * weights) * (1 + bool(recipe.options.momentum) + 0.4 * bool(recipe.options.decay))
-    return 1e-4 + recipe.options.loops * (recipe.options.max_cycles + 10) * shape.rows * update
+    options, (rows, inputs) = for_shape(recipe, shape).options, (shape.rows, shape.inputs)
+    fixed = 1e-4 + 3e-8 * options.loops * weight_count(layer_sizes(options, inputs, shape.classes))
+    if options.decay == "auto":
+        fixed += pls.seconds(Recipe.of("pls"), shape)
+    if rotation.pays(options, rows, inputs, shape.classes):
+        fixed, inputs = fixed + 1e-10 * rows**2 * inputs, rows
+    weights = weight_count(layer_sizes(options, inputs, shape.classes))
+    waiting = 3e-8 if too_large_for_lanes(weights, rows, inputs) else 5e-9
+    update = waiting + weights * (2e-10 if weights > 100_000 else 6e-11)  # Beyond the caches, or within.
+    return fixed + options.loops * (options.max_cycles + 10) * rows * update * (2 if options.momentum else 1)
 
 
 def model_bytes(recipe: Recipe, shape: Shape) -> float:

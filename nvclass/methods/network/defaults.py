@@ -1,4 +1,4 @@
-"""What `auto` means in the network's keys. benchmarks/network_defaults.py measures these choices."""
+"""What `auto` means in the network's keys."""
 
 import functools
 from collections.abc import Sequence

@@ -49,6 +49,11 @@ def weight_count(sizes: tuple[int, ...]) -> int:
     return sum((below + 1) * units for below, units in pairwise(sizes))
 
 
+def too_large_for_lanes(weights: int, rows: int, inputs: int) -> bool:
+    """Whether a block of such networks, each with its own table, would outgrow the caches."""
+    return weights > 5000 or rows * inputs > 250_000
+
+
 def starting_weights(options: Options, sizes: tuple[int, ...], seed: int, loop: int) -> list[Array]:
     """An (inputs + 1, units) matrix a layer, with the biases in its last row."""
     rng = np.random.default_rng([seed, loop, 0])

@@ -16,7 +16,7 @@ from nvclass.methods.network.models import as_models, response_scale
 from nvclass.methods.network.plan import Plan
 from nvclass.methods.network.pool import Network, train_networks
 from nvclass.methods.network.rotation import Rotation
-from nvclass.methods.network.structure import layer_sizes, starting_weights, weight_count
+from nvclass.methods.network.structure import layer_sizes, starting_weights, too_large_for_lanes, weight_count
 
 _plan = functools.cache(Plan)
 
@@ -109,8 +109,8 @@ def choose_plan(problem: Problem) -> Plan:
     held = rows - np.count_nonzero(problem.train)
     networks = recipe.options.loops * (rows / held if held else 1)
     weights, (width, registers) = weight_count(sizes), processor()
-    # Measured: the larger a network, the fuller the lanes must be to pay, until a block outgrows the caches.
-    across = networks / width < weights / (weights + 500) or weights > 5000 or rows * inputs > 250_000
+    # Measured: the larger a network, the fuller the lanes must be to pay.
+    across = networks / width < weights / (weights + 500) or too_large_for_lanes(weights, rows, inputs)
     velocity, decay = recipe.options.momentum > 0, recipe.options.decay > 0
     alone = across and networks < 2 and weights < 2000 and not (velocity or decay)
     return _plan(sizes[1:], not problem.classes, bool(across), bool(alone), velocity, decay, width, registers)

@@ -28,10 +28,8 @@ def describe(view: MethodView) -> list[Section]:
         np.concatenate([trace[name] for trace in view.traces]) for name in ("cycles", "error", "stop")
     )
     loops = np.concatenate([np.arange(len(trace["stop"])) for trace in view.traces])
-    rows = [
-        [loop + 1, *_summary(cycles[loops == loop], errors[loops == loop], stops[loops == loop])]
-        for loop in range(loops.max() + 1)
-    ]
+    by_loop = np.split(loops.argsort(), np.bincount(loops).cumsum()[:-1])
+    rows = [[loop + 1, *_summary(cycles[own], errors[own], stops[own])] for loop, own in enumerate(by_loop)]
     blocks: list[Block] = [
         f"{_outcome(stops, len(view.traces))} {FOR_CLASSES if view.classes else FOR_RESPONSE}",
         *_decay(view),
