@@ -12,7 +12,7 @@ from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED, Columns, Outcome, Preview
 from nvclass.report import features as report
 from nvclass.report.records import records
-from nvclass.seismic.batch import Batch, Survey, catalog_survey, index_survey, measure_all
+from nvclass.seismic.batch import RecordBatch, Survey, catalog_survey, index_survey, measure_all
 from nvclass.seismic.catalog import read_catalog
 from nvclass.seismic.columns import is_default_feature
 from nvclass.seismic.inventory import Inventory, read_inventory
@@ -100,7 +100,7 @@ def _effective(options: FeatureOptions) -> dict[str, Any]:
     return {"SpectralSplit": options.split_hz} | dict.fromkeys(unused, UNUSED)
 
 
-def _nothing_measured(batch: Batch) -> InputError:
+def _nothing_measured(batch: RecordBatch) -> InputError:
     survey = batch.survey
     if not batch.results:
         return InputError("The catalogue has no events.", " ".join(survey.notes), survey.source.name)
@@ -112,7 +112,7 @@ def _nothing_measured(batch: Batch) -> InputError:
     return InputError(cause, " ".join([*remedy, *survey.notes]), survey.source.name, line)
 
 
-def _fields(batch: Batch, columns: Columns) -> dict[str, Any]:
+def _fields(batch: RecordBatch, columns: Columns) -> dict[str, Any]:
     measured = [name for name, values in batch.values.items() if not np.isnan(values).all()]
     rows, results = zip(*batch.kept, strict=True)
     more: Columns = {
@@ -130,7 +130,7 @@ def _fields(batch: Batch, columns: Columns) -> dict[str, Any]:
     }
 
 
-def skipped_fields(batch: Batch) -> list[dict[str, Any]]:
+def skipped_fields(batch: RecordBatch) -> list[dict[str, Any]]:
     survey = batch.survey
     return [
         {

@@ -19,7 +19,7 @@ from nvclass.jobs.outcome import Outcome, Preview
 from nvclass.jobs.saved_classifier import calls_for, outcome_of
 from nvclass.report import features as report
 from nvclass.seismic import measured_with
-from nvclass.seismic.batch import Batch, Survey, measure_all
+from nvclass.seismic.batch import RecordBatch, Survey, measure_all
 from nvclass.seismic.columns import MEASURED_WITH
 from nvclass.seismic.files import named_by
 from nvclass.seismic.options import ArchiveOptions
@@ -28,7 +28,7 @@ from nvclass.seismic.table import feature_table
 from nvclass.wording import counted
 
 
-def measure(context: Context, saved: SavedModel) -> Batch:
+def measure(context: Context, saved: SavedModel) -> RecordBatch:
     return measure_all(*_load(context, saved), context.executor)
 
 
@@ -59,7 +59,7 @@ def _load(context: Context, saved: SavedModel) -> tuple[Survey, Setup]:
     return load_survey(context, replace(options, catalog=context.run.test_file), inventory, "TestVector")
 
 
-def classify(batch: Batch, saved: SavedModel, read: ReadOptions) -> Outcome:
+def classify(batch: RecordBatch, saved: SavedModel, read: ReadOptions) -> Outcome:
     survey = batch.survey
     if survey.tasks:
         calls = calls_for(saved, _dataset(batch, saved, read))
@@ -83,7 +83,7 @@ def classify(batch: Batch, saved: SavedModel, read: ReadOptions) -> Outcome:
     )
 
 
-def _dataset(batch: Batch, saved: SavedModel, read: ReadOptions) -> Dataset:
+def _dataset(batch: RecordBatch, saved: SavedModel, read: ReadOptions) -> Dataset:
     """Read as the table would be. An event with no record gets an empty row, which has no call."""
     survey, found = batch.survey, feature_table(batch)
     rows = np.array([*(row for row, _ in batch.kept), *batch.unmeasured])
@@ -108,7 +108,7 @@ def _dataset(batch: Batch, saved: SavedModel, read: ReadOptions) -> Dataset:
     return replace(data, ids=ids, groupings=(Grouping("event_id", events, "event"),), source=survey.source)
 
 
-def _lines(batch: Batch, calls: Calls) -> dict[str, Any]:
+def _lines(batch: RecordBatch, calls: Calls) -> dict[str, Any]:
     events = calls.by_group
     assert events and calls.grouping and calls.data.ids
     codes: list[list[str]] = [[] for _ in events.rows]

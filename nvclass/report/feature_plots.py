@@ -6,18 +6,18 @@ from itertools import zip_longest
 import numpy as np
 
 from nvclass.report.document import Band, Line, Mark, Plot, Points
-from nvclass.seismic.batch import Batch
+from nvclass.seismic.batch import RecordBatch
 from nvclass.seismic.features import band_name
 from nvclass.seismic.record import place_windows
 from nvclass.seismic.spectrum import without_drift
-from nvclass.seismic.station import Result
+from nvclass.seismic.station import RecordResult
 
 PLOTTED = 8
 PLOT_POINTS = 1500
 CLASSES_DRAWN = 6
 
 
-def ratio_plots(batch: Batch) -> list[Plot]:
+def ratio_plots(batch: RecordBatch) -> list[Plot]:
     """P/S against distance, for each band that was measured, the highest first."""
     return [
         Plot(
@@ -34,7 +34,7 @@ def ratio_plots(batch: Batch) -> list[Plot]:
     ]
 
 
-def _ratio_marks(batch: Batch, name: str) -> list[Mark]:
+def _ratio_marks(batch: RecordBatch, name: str) -> list[Mark]:
     distances, ratios = 10 ** batch.values["log_distance"], batch.values[name]
     labels = np.array([label or "no class" for label in batch.of_kept(batch.survey.labels)])
     names, counts = np.unique(labels, return_counts=True)
@@ -50,7 +50,7 @@ def _ratio_marks(batch: Batch, name: str) -> list[Mark]:
     return marks
 
 
-def waveform_plots(batch: Batch) -> list[Plot]:
+def waveform_plots(batch: RecordBatch) -> list[Plot]:
     """The first records of each class in turn, of different events while there are any."""
     survey, by_class, seen = batch.survey, dict[str, list[tuple[bool, int]]](), set()
     for place, (row, _) in enumerate(batch.kept):
@@ -68,7 +68,7 @@ def waveform_plots(batch: Batch) -> list[Plot]:
     return plots
 
 
-def _waveform_marks(batch: Batch, row: int, result: Result) -> list[Mark]:
+def _waveform_marks(batch: RecordBatch, row: int, result: RecordResult) -> list[Mark]:
     if not (record := batch.record(row, result)):
         return []
     windows = place_windows(record, batch.setup.options)

@@ -10,7 +10,7 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.report.document import Block, Cell, Facts, Section, Table
 from nvclass.report.feature_plots import ratio_plots, waveform_plots
-from nvclass.seismic.batch import Batch
+from nvclass.seismic.batch import RecordBatch
 from nvclass.seismic.columns import is_default_feature, summary
 from nvclass.seismic.event import iso
 from nvclass.seismic.phase import below_nyquist
@@ -20,7 +20,7 @@ from nvclass.wording import counted, listed
 WEAK_SNR = 2
 
 
-def conclusion(batch: Batch, table: Path | None) -> list[Block]:
+def conclusion(batch: RecordBatch, table: Path | None) -> list[Block]:
     survey, results = batch.survey, [result for _, result in batch.kept]
     features = sum(is_default_feature(name) and not np.isnan(v).all() for name, v in batch.values.items())
     text = f"Measured {features} features for {len(results):,} of {counted(len(batch.results), 'record')}"
@@ -48,7 +48,7 @@ def _tally(counts: Counter[str]) -> str:
     return listed([f"{name} {count:,}" for name, count in sorted(counts.items())])
 
 
-def unmeasured_reasons(batch: Batch) -> dict[int, str]:
+def unmeasured_reasons(batch: RecordBatch) -> dict[int, str]:
     """The commonest reason for each row that gave no record."""
     reasons: dict[int, Counter[str]] = {row: Counter() for row in batch.unmeasured}
     for row, result in batch.skipped:
@@ -57,7 +57,7 @@ def unmeasured_reasons(batch: Batch) -> dict[int, str]:
     return {row: counts.most_common(1)[0][0] for row, counts in reasons.items()}
 
 
-def skip_notes(batch: Batch) -> list[str]:
+def skip_notes(batch: RecordBatch) -> list[str]:
     found = list(batch.survey.notes)
     if len(batch.skipped) > 3:
         reasons = Counter(result.remarks[0] for _, result in batch.skipped).most_common()
@@ -67,14 +67,14 @@ def skip_notes(batch: Batch) -> list[str]:
         )
     else:
         found += [f"Skipped {batch.name(row, result)}: {result.remarks[0]}." for row, result in batch.skipped]
-    if batch.survey.lines is None and batch.unmeasured:
-        events = [batch.survey.names[row] for row in batch.unmeasured]
-        found.append(f"No record could be measured for {counted(len(events), 'event')}: {listed(events)}.")
     return found
 
 
-def notes(batch: Batch) -> list[str]:
+def notes(batch: RecordBatch) -> list[str]:
     options, found = batch.setup.options, skip_notes(batch)
+    if batch.survey.lines is None and batch.unmeasured:
+        events = [batch.survey.names[row] for row in batch.unmeasured]
+        found.append(f"No record could be measured for {counted(len(events), 'event')}: {listed(events)}.")
     remarks = Counter(remark for _, result in batch.kept for remark in result.remarks)
     found += [f"In {counted(count, 'record')}, {remark}." for remark, count in remarks.most_common(8)]
     slowest = min(result.rate for _, result in batch.kept)
@@ -94,14 +94,14 @@ def notes(batch: Batch) -> list[str]:
     return found
 
 
-def sections(batch: Batch) -> list[Section]:
+def sections(batch: RecordBatch) -> list[Section]:
     return [
         Section("Features", [*_features(batch), *ratio_plots(batch)[1:]]),
         *record_sections(batch),
     ]
 
 
-def record_sections(batch: Batch) -> list[Section]:
+def record_sections(batch: RecordBatch) -> list[Section]:
     lines, sections = batch.survey.lines, []
     remarked = [(row, result) for row, result in batch.kept if result.remarks]
     for title, results in (("Skipped records", batch.skipped), ("Records kept with a remark", remarked)):
@@ -115,7 +115,7 @@ def record_sections(batch: Batch) -> list[Section]:
     return [*sections, Section("Waveforms", waveform_plots(batch))]
 
 
-def methods(batch: Batch, columns: Mapping[str, Any]) -> Section:
+def methods(batch: RecordBatch, columns: Mapping[str, Any]) -> Section:
     survey = batch.survey
     events = dict(zip(batch.of_kept(survey.event_ids), batch.of_kept(survey.labels), strict=True))
     text = summary(columns)
@@ -133,7 +133,7 @@ def methods(batch: Batch, columns: Mapping[str, Any]) -> Section:
     return Section("Methods", [f"{text} The software was nvclass {__version__}."])
 
 
-def _features(batch: Batch) -> list[Block]:
+def _features(batch: RecordBatch) -> list[Block]:
     options, classes = batch.setup.options, np.array(batch.of_kept(batch.survey.labels))
     shown = sorted(set(classes.tolist()) - {""})[:4] if len(set(classes)) > 1 else []
     rows = [

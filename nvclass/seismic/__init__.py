@@ -1,1 +1,1 @@
-"""Features from seismograms."""
+"""All that knows what a station is: catalogues, archives, inventories, picks and features."""

@@ -25,7 +25,7 @@ from nvclass.seismic.index import read_index
 from nvclass.seismic.index_records import measure_entries
 from nvclass.seismic.options import FeatureOptions
 from nvclass.seismic.record import Record
-from nvclass.seismic.station import Result, Setup
+from nvclass.seismic.station import RecordResult, Setup
 from nvclass.wording import counted, listed
 
 FILES_A_BLOCK = 50
@@ -37,7 +37,7 @@ class Survey:
     """The rows of an index or the events of a catalogue, ready to be measured."""
 
     tasks: Sequence[Any]
-    measure: Callable[[Setup, list[Any]], list[list[Result]]]  # The records of each task.
+    measure: Callable[[Setup, list[Any]], list[list[RecordResult]]]  # The records of each task.
     files: list[list[str]]  # That each task reads.
     names: list[str]
     event_ids: list[str]
@@ -122,17 +122,17 @@ def catalog_survey(catalog: Catalog, waveforms: Path, options: FeatureOptions) -
 
 
 @dataclass(frozen=True)
-class Batch:
+class RecordBatch:
     survey: Survey
     setup: Setup
-    results: list[tuple[int, Result]]  # Each with its row of the survey.
+    results: list[tuple[int, RecordResult]]  # Each with its row of the survey.
 
     @cached_property
-    def kept(self) -> list[tuple[int, Result]]:
+    def kept(self) -> list[tuple[int, RecordResult]]:
         return [(row, result) for row, result in self.results if result.values is not None]
 
     @cached_property
-    def skipped(self) -> list[tuple[int, Result]]:
+    def skipped(self) -> list[tuple[int, RecordResult]]:
         return [(row, result) for row, result in self.results if result.values is None]
 
     @cached_property
@@ -163,18 +163,18 @@ class Batch:
         waveforms = [Source(counted(len(files), "waveform file"), digest, decisions)] if results else []
         return [self.survey.source, *filter(None, [self.setup.inventory.source]), *waveforms]
 
-    def name(self, row: int, result: Result) -> str:
+    def name(self, row: int, result: RecordResult) -> str:
         if self.survey.lines is not None:
             return self.survey.names[row]
         return " ".join([self.survey.names[row], *([result.station] if result.station else result.files)])
 
-    def record(self, row: int, result: Result) -> Record | None:
+    def record(self, row: int, result: RecordResult) -> Record | None:
         """Read again, since no samples are kept. None if the file has changed."""
         (again,) = self.survey.measure(replace(self.setup, keep_samples=True), [self.survey.tasks[row]])
         return next((other.record for other in again if other.channels == result.channels), None)
 
 
-def measure_all(survey: Survey, setup: Setup, executor: Executor) -> Batch:
+def measure_all(survey: Survey, setup: Setup, executor: Executor) -> RecordBatch:
     blocks = [[survey.tasks[row] for row in block] for block in survey.blocks]
     done = executor.map(survey.measure, setup, blocks, "Measuring records")
     by_row = {
@@ -182,4 +182,4 @@ def measure_all(survey: Survey, setup: Setup, executor: Executor) -> Batch:
         for block, finished in zip(survey.blocks, done, strict=True)
         for row, results in zip(block, finished, strict=True)
     }
-    return Batch(survey, setup, [(row, result) for row in sorted(by_row) for result in by_row[row]])
+    return RecordBatch(survey, setup, [(row, result) for row in sorted(by_row) for result in by_row[row]])

@@ -8,7 +8,7 @@ from nvclass.data import Source
 from nvclass.io.options import ReadOptions
 from nvclass.io.table import TableSource, open_table
 from nvclass.seismic.event import Event, iso
-from nvclass.seismic.sheet import EVENT_SPELLINGS, Sheet
+from nvclass.seismic.known_columns import EVENT_SPELLINGS, KnownColumns
 from nvclass.wording import named, quoted
 
 _CLOCK = {"year": (), "month": (), "day": (), "hour": (), "minute": ("min",), "second": ("sec", "seconds")}
@@ -28,7 +28,7 @@ _LIMITS = {"latitude": (-90, 90), "longitude": (-180, 360), "depth_km": (-10, 80
 
 
 def read_event_table(source: TableSource, read: ReadOptions) -> tuple[list[Event], Source, list[str]]:
-    sheet = Sheet(open_table(source, read), _SPELLINGS, _LIMITS)
+    sheet = KnownColumns(open_table(source, read), _SPELLINGS, _LIMITS)
     times = _origin_times(sheet)
     latitudes, longitudes, depths = (_within(sheet, name) for name in _LIMITS)
     ids, labels, others = sheet.text("event_id"), sheet.text("class"), sheet.others()
@@ -47,7 +47,7 @@ def read_event_table(source: TableSource, read: ReadOptions) -> tuple[list[Event
     return events, sheet.table.source, sheet.notes
 
 
-def _within(sheet: Sheet, name: str) -> list[float]:
+def _within(sheet: KnownColumns, name: str) -> list[float]:
     values, (low, high) = sheet.numbers(name), _LIMITS[name]
     for row, value in enumerate(values):
         if value < low or value > high:
@@ -56,7 +56,7 @@ def _within(sheet: Sheet, name: str) -> list[float]:
     return values
 
 
-def _origin_times(sheet: Sheet) -> list[float]:
+def _origin_times(sheet: KnownColumns) -> list[float]:
     """From one column, from a date and a time of day, or from six columns."""
     if sheet.at.keys() >= _CLOCK.keys() and "origin_time" not in sheet.at:
         parts = zip(*map(sheet.text, _CLOCK), strict=True)

@@ -9,7 +9,7 @@ from nvclass.seismic.channels import Instrument, by_channel, is_seismic, ranked
 from nvclass.seismic.event import SAME_EVENT_SECONDS, Arrivals, Event, iso
 from nvclass.seismic.options import FeatureOptions
 from nvclass.seismic.record import UnusableError
-from nvclass.seismic.station import Result, Setup, Timing, margins, measure_instrument
+from nvclass.seismic.station import RecordResult, Setup, Timing, margins, measure_instrument
 from nvclass.seismic.trace import Trace, station_of
 from nvclass.seismic.waveforms import format_of, read_traces
 from nvclass.wording import listed
@@ -33,7 +33,7 @@ def event_window(event: Event, options: FeatureOptions) -> tuple[float, float]:
     return event.time - before, event.time + (2 * travel.VP_VS - 1) * latest_p + after
 
 
-def measure_events(setup: Setup, requests: list[Request]) -> list[list[Result]]:
+def measure_events(setup: Setup, requests: list[Request]) -> list[list[RecordResult]]:
     results = []
     for request in requests:
         results.append(_measure_event(request, setup))
@@ -41,23 +41,23 @@ def measure_events(setup: Setup, requests: list[Request]) -> list[list[Result]]:
     return results
 
 
-def _measure_event(request: Request, setup: Setup) -> list[Result]:
+def _measure_event(request: Request, setup: Setup) -> list[RecordResult]:
     event = request.event
     if not event.is_timed:
-        return [Result(None, ("the catalogue gives no origin time",))]
+        return [RecordResult(None, ("the catalogue gives no origin time",))]
     stations, results = _read(request, setup)
     picked = {station: _own_arrivals(event, station, list(stations)) for station in stations}
     for station, channels in stations.items():
         result = _measure_station(request, event.arrivals.get(picked[station], Arrivals()), channels, setup)
         results.append(replace(result, station=station.strip(".")))
     if not results:
-        return [Result(None, (f"no trace covers its origin time, {iso(event.time)}",))]
+        return [RecordResult(None, (f"no trace covers its origin time, {iso(event.time)}",))]
     absent = [name for name, at in event.arrivals.items() if name not in picked.values() and at.p > -math.inf]
     reason = "the catalogue has a pick, but there is no trace"
-    return results + [Result(None, (reason,), station.strip(".")) for station in absent]
+    return results + [RecordResult(None, (reason,), station.strip(".")) for station in absent]
 
 
-def _read(request: Request, setup: Setup) -> tuple[dict[str, Channels], list[Result]]:
+def _read(request: Request, setup: Setup) -> tuple[dict[str, Channels], list[RecordResult]]:
     """Each station's channels, and a result for each file that cannot be read."""
     traces, failures = [], []
     for path in request.files:
@@ -66,7 +66,7 @@ def _read(request: Request, setup: Setup) -> tuple[dict[str, Channels], list[Res
                 raise UnusableError("it is not miniSEED or SAC")
             traces += read_traces(path, kind, *event_window(request.event, setup.options))
         except UnusableError as reason:
-            failures.append(Result(None, (str(reason),), files=(path,)))
+            failures.append(RecordResult(None, (str(reason),), files=(path,)))
     stations: dict[str, Channels] = {}
     for name, found in by_channel(trace for trace in traces if is_seismic(trace.id)).items():
         stations.setdefault(station_of(name), {})[name] = found
@@ -83,7 +83,7 @@ def _own_arrivals(event: Event, station: str, stations: list[str]) -> str:
     return namesakes[0] if unique and not (network and namesakes[0].partition(".")[0]) else ""
 
 
-def _measure_station(request: Request, arrivals: Arrivals, channels: Channels, setup: Setup) -> Result:
+def _measure_station(request: Request, arrivals: Arrivals, channels: Channels, setup: Setup) -> RecordResult:
     """With the best instrument that gives a P/S ratio: an accelerometer may stand in when clipped."""
     time = request.event.time
     instruments = ranked(channels, lambda name: setup.dip(channels[name], time), setup.options.span[1])
@@ -92,13 +92,13 @@ def _measure_station(request: Request, arrivals: Arrivals, channels: Channels, s
         results.append(_measure(request, arrivals, channels, instrument, setup))
         if results[-1].has_ratio:
             return results[-1]
-    unoriented = Result(None, (f"none of {listed(list(channels))} is known to be vertical",))
+    unoriented = RecordResult(None, (f"none of {listed(list(channels))} is known to be vertical",))
     return min(results, key=lambda result: result.values is None, default=unoriented)
 
 
 def _measure(
     request: Request, arrivals: Arrivals, channels: Channels, instrument: Instrument, setup: Setup
-) -> Result:
+) -> RecordResult:
     try:
         timing = _timing(request, arrivals, channels[instrument.main], setup)
         if timing.distance_km > setup.options.max_distance:
@@ -111,7 +111,7 @@ def _measure(
             raise UnusableError("the trace does not cover the time of P")
         return measure_instrument(near, instrument, timing, setup)
     except UnusableError as reason:
-        return Result(None, (str(reason),))
+        return RecordResult(None, (str(reason),))
 
 
 def _timing(request: Request, arrivals: Arrivals, traces: list[Trace], setup: Setup) -> Timing:

@@ -9,7 +9,7 @@ from nvclass.data import Source
 from nvclass.io.options import ReadOptions
 from nvclass.io.table import open_table
 from nvclass.io.timestamps import readings
-from nvclass.seismic.sheet import EVENT_SPELLINGS, Sheet
+from nvclass.seismic.known_columns import EVENT_SPELLINGS, KnownColumns
 from nvclass.wording import named
 
 _SPELLINGS = {
@@ -41,7 +41,7 @@ class Pick:
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexRow:
     """All that a worker needs in order to read one record."""
 
     path: str
@@ -59,8 +59,8 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Index:
-    entries: list[Entry]
+class WaveformIndex:
+    entries: list[IndexRow]
     names: list[str]  # Each file, with what picks the record out of it.
     event_ids: list[str]
     labels: list[str]
@@ -70,8 +70,8 @@ class Index:
     notes: list[str]
 
 
-def read_index(path: Path, read: ReadOptions) -> Index:
-    sheet = Sheet(table := open_table(path, read), _SPELLINGS, _NUMBERS)
+def read_index(path: Path, read: ReadOptions) -> WaveformIndex:
+    sheet = KnownColumns(table := open_table(path, read), _SPELLINGS, _NUMBERS)
     if "file" not in sheet.at:
         cause = "A waveform index needs a header with a column named file."
         raise table.error(cause, f"This table has {named(table.names)}.")
@@ -92,7 +92,7 @@ def read_index(path: Path, read: ReadOptions) -> Index:
     codes = sheet.text("network"), sheet.text("station"), locations, channels
     entries = list(
         map(
-            Entry,
+            IndexRow,
             paths,
             p,
             s,
@@ -112,12 +112,12 @@ def read_index(path: Path, read: ReadOptions) -> Index:
         also=("network", "location", "origin_s", "origin_time", "start_time", "sampling_hz")
     )
     lines = [table.line(row) for row in range(table.rows)]
-    return Index(
+    return WaveformIndex(
         entries, names, sheet.text("event_id"), sheet.text("class"), carried, lines, table.source, sheet.notes
     )
 
 
-def _picks(sheet: Sheet, name: str) -> list[Pick]:
+def _picks(sheet: KnownColumns, name: str) -> list[Pick]:
     seconds = sheet.numbers(f"{name}_s", f"A timestamp belongs in a column named {name}_time.")
     if name == "origin":  # It only helps, so one that is no more than a date is passed over.
         return list(map(Pick, seconds, map(readings, sheet.text("origin_time"))))

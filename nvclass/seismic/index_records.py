@@ -14,10 +14,10 @@ from nvclass.io.options import ReadOptions
 from nvclass.io.table import Table, read_table
 from nvclass.progress import pulse
 from nvclass.seismic.channels import Instrument, by_channel, instrument_of, is_vertical
-from nvclass.seismic.index import Entry, Pick
+from nvclass.seismic.index import IndexRow, Pick
 from nvclass.seismic.miniseed import DRIFT_SECONDS
 from nvclass.seismic.record import UnusableError
-from nvclass.seismic.station import Result, Setup, Timing, measure_instrument
+from nvclass.seismic.station import RecordResult, Setup, Timing, measure_instrument
 from nvclass.seismic.trace import Trace
 from nvclass.seismic.waveforms import format_of, read_headers, read_traces
 from nvclass.wording import listed
@@ -25,25 +25,25 @@ from nvclass.wording import listed
 NO_CHANNEL = "..."
 
 
-def measure_entries(setup: Setup, entries: list[Entry]) -> list[list[Result]]:
-    results: list[list[Result]] = []
+def measure_entries(setup: Setup, entries: list[IndexRow]) -> list[list[RecordResult]]:
+    results: list[list[RecordResult]] = []
     for path, group in groupby(entries, lambda entry: entry.path):
         same_file = list(group)
         try:
             measure = _open(path, setup)
         except UnusableError as reason:
-            results += [[Result(None, (str(reason),))] for _ in same_file]
+            results += [[RecordResult(None, (str(reason),))] for _ in same_file]
             continue
         for entry in same_file:
             try:
                 results.append([measure(entry)])
             except UnusableError as reason:
-                results.append([Result(None, (str(reason),))])
+                results.append([RecordResult(None, (str(reason),))])
         pulse(len(results) / len(entries))
     return results
 
 
-def _open(path: str, setup: Setup) -> Callable[[Entry], Result]:
+def _open(path: str, setup: Setup) -> Callable[[IndexRow], RecordResult]:
     if not path:
         raise UnusableError("no file is named")
     if kind := format_of(path):
@@ -60,7 +60,9 @@ def _reason(error: InputError) -> str:
     return (f"line {error.line}: " if error.line else "") + error.cause[:1].lower() + error.cause[1:-1]
 
 
-def _measure_channel(channels: dict[str, list[Trace]], kind: str, entry: Entry, setup: Setup) -> Result:
+def _measure_channel(
+    channels: dict[str, list[Trace]], kind: str, entry: IndexRow, setup: Setup
+) -> RecordResult:
     instrument, several = _choose(channels, entry, setup), len(channels) > 1
     first, end = channels[instrument.main][0], max(trace.end for trace in channels[instrument.main])
     timing = _timing(entry, first, (first.start,))
@@ -85,7 +87,7 @@ def _measure_channel(channels: dict[str, list[Trace]], kind: str, entry: Entry, 
     return replace(result, station=entry.station or first.id.split(".")[1], remarks=remarks)
 
 
-def _choose(channels: dict[str, list[Trace]], entry: Entry, setup: Setup) -> Instrument:
+def _choose(channels: dict[str, list[Trace]], entry: IndexRow, setup: Setup) -> Instrument:
     """The channel that the index names, or the only one, or the only vertical."""
 
     def dip(name: str) -> float:
@@ -102,7 +104,7 @@ def _choose(channels: dict[str, list[Trace]], entry: Entry, setup: Setup) -> Ins
     return instrument_of(ids[0], channels, dip)
 
 
-def _is_named(channel_id: str, entry: Entry, alone: bool) -> bool:
+def _is_named(channel_id: str, entry: IndexRow, alone: bool) -> bool:
     """A code that a file leaves empty contradicts nothing."""
     network, station, *_, location, channel = channel_id.split(".")
     # The station may be written AAA, XX.AAA or XX_AAA, or with its location and channel.
@@ -118,7 +120,7 @@ def _is_named(channel_id: str, entry: Entry, alone: bool) -> bool:
     return channel_id.endswith(entry.channel.upper()) or (alone and not channel)
 
 
-def _timing(entry: Entry, trace: Trace, starts: tuple[float, ...]) -> Timing:
+def _timing(entry: IndexRow, trace: Trace, starts: tuple[float, ...]) -> Timing:
     """`starts` is what the trace's first time may be, for timestamps."""
 
     def time(pick: Pick) -> float:
@@ -138,7 +140,7 @@ def _timing(entry: Entry, trace: Trace, starts: tuple[float, ...]) -> Timing:
     )
 
 
-def _measure_column(table: Table, entry: Entry, setup: Setup) -> Result:
+def _measure_column(table: Table, entry: IndexRow, setup: Setup) -> RecordResult:
     if math.isnan(entry.rate):
         raise UnusableError("it is not miniSEED or SAC, and plain samples need sampling_hz in the index")
     if not entry.column and len(table.names) > 1:

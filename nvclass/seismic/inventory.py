@@ -12,7 +12,7 @@ from nvclass.data import Source
 from nvclass.errors import SettingError
 from nvclass.io.text import InputFile
 from nvclass.seismic.files import combined, content_of, named_by, unreadable
-from nvclass.seismic.response import Response, from_obspy
+from nvclass.seismic.response import SensorResponse, from_obspy
 from nvclass.seismic.trace import need_obspy, obspy_warnings
 from nvclass.wording import counted
 
@@ -27,7 +27,7 @@ class Epoch:
     latitude: float = math.nan
     longitude: float = math.nan
     dip: float = math.nan
-    response: Response | None = None
+    response: SensorResponse | None = None
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ _DAMAGED = "the miniSEED file is damaged or cut short"
 
 
 @dataclass(frozen=True)
-class Block:
+class RecordHeader:
     """The header of one of the file's records."""
 
     id: str
@@ -51,14 +51,14 @@ def read_miniseed(path: str, start: float, end: float) -> list[Trace]:
     return _read(path, starttime=UTCDateTime(start), endtime=UTCDateTime(end))
 
 
-def first_and_last(file: BinaryIO) -> tuple[Block, Block] | None:
+def first_and_last(file: BinaryIO) -> tuple[RecordHeader, RecordHeader] | None:
     """None unless both are data records of one size."""
-    first = _block(file, 0)
-    last = first and _block(file, (file.seek(0, os.SEEK_END) // first.size - 1) * first.size)
+    first = _record_header(file, 0)
+    last = first and _record_header(file, (file.seek(0, os.SEEK_END) // first.size - 1) * first.size)
     return (first, last) if first and last and first.size == last.size else None
 
 
-def _block(file: BinaryIO, offset: int) -> Block | None:
+def _record_header(file: BinaryIO, offset: int) -> RecordHeader | None:
     from obspy.io.mseed.util import get_record_information
 
     try:
@@ -66,7 +66,9 @@ def _block(file: BinaryIO, offset: int) -> Block | None:
         with obspy_warnings():
             found = get_record_information(io.BytesIO(file.read(256)))
         name = ".".join(found[code] for code in ("network", "station", "location", "channel"))
-        return Block(name, found["starttime"].timestamp, found["endtime"].timestamp, found["record_length"])
+        return RecordHeader(
+            name, found["starttime"].timestamp, found["endtime"].timestamp, found["record_length"]
+        )
     except Exception:
         return None
 
@@ -80,8 +82,8 @@ def _bisected(file: BinaryIO, start: float, end: float) -> bytes:
     offsets = range(0, file.seek(0, os.SEEK_END) - size + 1, size)
 
     def time(offset: int) -> float:
-        block = _block(file, offset)
-        return block.start if block else math.inf
+        header = _record_header(file, offset)
+        return header.start if header else math.inf
 
     first, stop = max(0, bisect(offsets, start, key=time) - 1), bisect(offsets, end, key=time)
     file.seek(first * size)

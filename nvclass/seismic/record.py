@@ -7,7 +7,7 @@ import numpy as np
 
 from nvclass.data import Array
 from nvclass.seismic.options import FeatureOptions
-from nvclass.seismic.response import Response
+from nvclass.seismic.response import SensorResponse
 
 AUTO_SHARE = 0.9  # Of the S-P time, so that a late S pick does not let S into the P window.
 AUTO_LONGEST = 30.0
@@ -32,7 +32,7 @@ class Record:
     rate: float
     p: float = math.nan
     s: float = math.nan
-    response: Response | None = None
+    response: SensorResponse | None = None
     distance_km: float = math.nan
     horizontals: tuple["Record", ...] = ()  # None or two.
 

@@ -10,7 +10,7 @@ from nvclass.data import Array
 
 
 @dataclass(frozen=True)
-class Response:
+class SensorResponse:
     """Zeros and poles in radians a second. No feature depends on the gain, so it is left out.
 
     So are the digital filters, which are flat to near the Nyquist frequency. ObsPy's evaluation of
@@ -25,12 +25,16 @@ class Response:
         return np.abs(np.prod(s - self.zeros, axis=1) / np.prod(s - self.poles, axis=1)) ** 2
 
 
-VELOCITY, ACCELERATION, DISPLACEMENT = Response(), Response(zeros=(0,)), Response(poles=(0,))
+VELOCITY, ACCELERATION, DISPLACEMENT = (
+    SensorResponse(),
+    SensorResponse(zeros=(0,)),
+    SensorResponse(poles=(0,)),
+)
 _LAPLACE = {"LAPLACE (RADIANS/SECOND)": 1, "LAPLACE (HERTZ)": 2 * math.pi}
 _MOTIONS = {"": DISPLACEMENT, "/S": VELOCITY, "/S2": ACCELERATION, "/S/S": ACCELERATION}
 
 
-def from_obspy(response: Any) -> Response | None:
+def from_obspy(response: Any) -> SensorResponse | None:
     """None unless the sensor is described by poles and zeros, and records ground motion."""
     stages = response.response_stages if response else []
     analog = [stage for stage in stages if getattr(stage, "pz_transfer_function_type", "") in _LAPLACE]
@@ -45,4 +49,4 @@ def from_obspy(response: Any) -> Response | None:
         scale = _LAPLACE[stage.pz_transfer_function_type]
         zeros += [scale * complex(zero) for zero in stage.zeros]
         poles += [scale * complex(pole) for pole in stage.poles]
-    return Response(tuple(zeros), tuple(poles))
+    return SensorResponse(tuple(zeros), tuple(poles))

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from nvclass.data import Array
-from nvclass.seismic.response import Response
+from nvclass.seismic.response import SensorResponse
 
 BASIS_CELLS = 2**17
 
@@ -49,7 +49,7 @@ def _ramp(rise: float) -> Array:
 
 
 @lru_cache(256)
-def _correction(response: Response, size: int, rate: float, lowest: float) -> Array:
+def _correction(response: SensorResponse, size: int, rate: float, lowest: float) -> Array:
     """Held level below the bands, where a seismometer may record nothing."""
     return 1 / response.power(np.maximum(np.fft.rfftfreq(size, 1 / rate), 0.9 * lowest))
 
@@ -58,7 +58,7 @@ class Spectrum:
     """Scaled so that a sine of amplitude A has power A²/2, whatever the rate and the window's length."""
 
     def __init__(
-        self, samples: Array, rate: float, ramp_seconds: float, response: Response | None, lowest: float
+        self, samples: Array, rate: float, ramp_seconds: float, response: SensorResponse | None, lowest: float
     ) -> None:
         count, ramp = len(samples), _ramp(ramp_seconds * rate)
         tapered = samples.copy()

@@ -13,7 +13,7 @@ from nvclass.seismic.features import measure
 from nvclass.seismic.inventory import Inventory
 from nvclass.seismic.options import FeatureOptions
 from nvclass.seismic.record import AUTO_LONGEST, NOISE_GUARD, Record, Segment, UnusableError
-from nvclass.seismic.response import ACCELERATION, VELOCITY, Response
+from nvclass.seismic.response import ACCELERATION, VELOCITY, SensorResponse
 from nvclass.seismic.trace import Trace
 
 LONGEST_SEARCH = 3600  # Seconds, for P in a trace with no origin time.
@@ -85,7 +85,7 @@ def margins(options: FeatureOptions) -> tuple[float, float]:
 
 
 @dataclass(frozen=True)
-class Result:
+class RecordResult:
     """A skipped record has no values, and its one remark is the reason."""
 
     values: Array | None
@@ -108,7 +108,7 @@ def measure_instrument(
     timing: Timing,
     setup: Setup,
     start: float = math.nan,
-) -> Result:
+) -> RecordResult:
     """`start` is that of the whole trace, if only a part was read. Raises UnusableError for a skip."""
     options, traces = setup.options, channels[instrument.main]
     start = traces[0].start if math.isnan(start) else start
@@ -116,7 +116,7 @@ def measure_instrument(
     timing = _placed(timing, record, start)
     response, corrected, remarks = _response(traces[0], timing.p, setup)
 
-    def ready(one: Record, response: Response | None, start: float) -> Record:
+    def ready(one: Record, response: SensorResponse | None, start: float) -> Record:
         p, s = (round(time - start, 5) for time in (timing.p, timing.s))
         return Record(one.segments, one.rate, p, s, response, timing.distance_km)
 
@@ -139,7 +139,7 @@ def measure_instrument(
     digest = hashlib.sha256()
     for trace in used:
         digest.update(np.ascontiguousarray(trace.samples).data)
-    return Result(
+    return RecordResult(
         measured.values,
         (*remarks, *measured.remarks),
         files=tuple(dict.fromkeys(trace.path for trace in used)),
@@ -182,7 +182,7 @@ def _placed(timing: Timing, record: Record, start: float) -> Timing:
     return timing.with_picks(math.nan, timing.p + float(timing.lag(np.array(timing.p))), source)
 
 
-def _response(trace: Trace, time: float, setup: Setup) -> tuple[Response | None, bool, list[str]]:
+def _response(trace: Trace, time: float, setup: Setup) -> tuple[SensorResponse | None, bool, list[str]]:
     """What to divide the spectra by, whether that came from the inventory, and a remark."""
     stated = trace.header.motion
     if not stated and setup.options.response != "none":

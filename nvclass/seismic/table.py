@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from nvclass.seismic import measured_with
-from nvclass.seismic.batch import Batch
+from nvclass.seismic.batch import RecordBatch
 from nvclass.seismic.columns import CORRECTED, MEASURED_WITH, RECORD_COLUMNS, is_default_feature
 from nvclass.seismic.event import iso
 
 
-def feature_table(batch: Batch) -> dict[str, Any]:
+def feature_table(batch: RecordBatch) -> dict[str, Any]:
     """Each column is an array of numbers or a list of text."""
     survey, results = batch.survey, [result for _, result in batch.kept]
     columns: dict[str, Any] = {
@@ -44,7 +44,7 @@ def feature_table(batch: Batch) -> dict[str, Any]:
     return columns | {"class": batch.of_kept(survey.labels)}
 
 
-def _files_and_picks(batch: Batch) -> dict[str, Any]:
+def _files_and_picks(batch: RecordBatch) -> dict[str, Any]:
     results = [result for _, result in batch.kept]
     picks = {"p": [result.timing.p for result in results], "s": [result.timing.s for result in results]}
     if batch.survey.lines is None:

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from nvclass.data import Array
 from nvclass.errors import InputError
-from nvclass.seismic.response import Response
+from nvclass.seismic.response import SensorResponse
 
 # libmseed reports through one global hook, and the filters of `warnings` are global too.
 _OBSPY_LOCK = threading.Lock()
@@ -27,7 +27,7 @@ class Header:
     latitude: float = math.nan
     longitude: float = math.nan
     dip: float = math.nan
-    motion: Response | None = None  # Set if the samples are ground motion already.
+    motion: SensorResponse | None = None  # Set if the samples are ground motion already.
 
 
 @dataclass(frozen=True)

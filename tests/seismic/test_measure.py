@@ -13,7 +13,7 @@ from scipy.signal import detrend, lfilter
 from nvclass.seismic.features import column_names, measure
 from nvclass.seismic.options import FeatureOptions, _parse_bands
 from nvclass.seismic.record import Record, Segment, UnusableError
-from nvclass.seismic.response import Response
+from nvclass.seismic.response import SensorResponse
 from nvclass.seismic.spectrum import without_drift
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -107,7 +107,7 @@ def test_the_shape_over_the_noise_is_the_same_through_any_instrument():
 
 
 def test_a_known_response_is_divided_out():
-    geophone = Response((0, 0), (-20 + 20j, -20 - 20j))
+    geophone = SensorResponse((0, 0), (-20 + 20j, -20 - 20j))
     s = 2j * np.pi * TONES
     found, _ = features(signal(gain=abs(s**2 / (s**2 + 40 * s + 800))), response=geophone)
     assert [found[f"p_share_{band}"] for band in BANDS] == approx(P**2 / 18, abs=0.01)

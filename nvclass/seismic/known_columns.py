@@ -17,7 +17,7 @@ EVENT_SPELLINGS = {
 }
 
 
-class Sheet:
+class KnownColumns:
     def __init__(
         self, table: Table, spellings: Mapping[str, tuple[str, ...]], numeric: Collection[str]
     ) -> None:
