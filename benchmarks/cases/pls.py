@@ -32,6 +32,7 @@ def _peer(components, folder):
     from sklearn.cross_decomposition import PLSRegression
     from sklearn.model_selection import GridSearchCV
 
+    reading = cpu_seconds(lambda: pd.read_csv(folder / "table.csv"))
     table = pd.read_csv(folder / "table.csv").to_numpy()
     x, y = table[:, :-1], table[:, -1]
     model, folds = PLSRegression(components), 40
@@ -45,7 +46,7 @@ def _peer(components, folder):
         for row in range(folds):
             model.fit(np.delete(x, row, axis=0), np.delete(y, row)).predict(x[row : row + 1])
 
-    return cpu_seconds(work) * len(y) / folds
+    return reading + cpu_seconds(work) * len(y) / folds
 
 
 CASES = [
@@ -54,6 +55,6 @@ CASES = [
         partial(_write, rows, columns, components),
         {"scikit-learn": partial(_peer, components)},
     )
-    for rows, columns in [(200, 100), (1000, 20), (80, 1000)]
+    for rows, columns in [(200, 100), (1000, 20), (80, 1000), (300, 1000)]
     for components in (8, "auto")
 ]

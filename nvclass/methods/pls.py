@@ -4,7 +4,7 @@ Classes are regressed as 0/1 columns, and a linear discriminant turns the fitted
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -45,17 +45,21 @@ class Components:
     scores: Array  # (..., sets, count, rows), held-out rows too. Orthonormal over the training rows.
     loadings: Array  # (..., sets, count, targets): a component adds score * loading to the prediction.
 
+    def __getitem__(self, index: int | slice) -> "Components":
+        return Components(*(part[index] for part in vars(self).values()))
 
-def decompose(x: Array, y: Array, train: Array, count: int) -> Components:
+
+def decompose(x: Array, y: Array, train: Array, count: int, scale: Array | float = 1.0) -> Components:
     """For x (..., rows, inputs), roughly centred, y (..., rows, targets) and masks train (..., sets, rows).
 
     The components are those of NIPALS. Deflating X'Y instead of X lets all sets share each product with x.
+    `scale` (..., sets, inputs) multiplies each set's columns.
     """
     mask, across = train.astype(float), x.swapaxes(-1, -2)
     sizes = np.maximum(mask.sum(axis=-1, keepdims=True), 1)
     centre, mean = mask @ x / sizes, mask @ y / sizes
-    sets = zip(np.moveaxis(mask, -2, 0), np.moveaxis(mean, -2, 0), strict=True)
-    cross = np.stack([(y.swapaxes(-1, -2) - m[..., None]) * rows[..., None, :] @ x for rows, m in sets], -3)
+    targets = zip(np.moveaxis(y, -1, 0), np.moveaxis(mean, -1, 0), strict=True)
+    cross = np.stack([(own[..., None, :] - m[..., None]) * mask @ x * scale for own, m in targets], axis=-2)
     weights, rotations, scores, loadings = (
         np.zeros((*like.shape[:-1], count, like.shape[-1])) for like in (centre, centre, mask, mean)
     )
@@ -64,7 +68,8 @@ def decompose(x: Array, y: Array, train: Array, count: int) -> Components:
         weight = _leading_direction(cross)
         # Rounding would bring back the strong directions that are already used.
         weight = weight - _combined(_overlaps(weights[..., :k, :], weight), weights[..., :k, :])
-        weight = weights[..., k, :] = weight * _inverse_length(weight, 0)
+        weights[..., k, :] = weight * _inverse_length(weight, 0)
+        weight = weights[..., k, :] * scale
         new = weight @ across - (weight * centre).sum(axis=-1, keepdims=True)
         known = _overlaps(scores[..., :k, :], new * mask)
         new -= _combined(known, scores[..., :k, :])
@@ -74,7 +79,7 @@ def decompose(x: Array, y: Array, train: Array, count: int) -> Components:
         scores[..., k, :] = new * unit
         rotations[..., k, :] = (weight - _combined(known, rotations[..., :k, :])) * unit
         loading = loadings[..., k, :] = trained @ y
-        cross -= loading[..., None] * (trained @ x)[..., None, :]
+        cross -= loading[..., None] * (trained @ x * scale)[..., None, :]
     return Components(centre, mean, rotations, scores, loadings)
 
 
@@ -108,36 +113,94 @@ def fit(problems: Sequence[Problem]) -> list[Fitted]:
     return fitted
 
 
-def _fit_stack(problems: Sequence[Problem]) -> list[Fitted]:
-    """Set 0 of each problem is all its training rows. If the count is to be chosen, inner folds follow."""
-    first = problems[0]
-    choosing = first.options.components == "auto"
-    train = np.array([_with_inner_folds(p) if choosing else p.train[None] for p in problems])
-    y = np.array(
-        [p.y[:, None] == np.arange(p.classes) if p.classes else p.y[:, None] for p in problems], float
-    )
-    x = np.array([p.x.T for p in problems]).swapaxes(1, 2)
-    (x_centre, x_unit), (y_centre, y_unit) = _normalise(x, train[:, :1]), _normalise(y, train[:, :1])
-    found = decompose(x, y, train, _most_components(first.recipe, Shape(*first.x.shape, first.classes)))
-    fitted = []
-    for index, problem in enumerate(problems):
-        scores, loadings, mean = found.scores[index], found.loadings[index], found.mean[index]
-        count, trace, held_out = int(scores[0].any(axis=1).sum()), {}, None
-        if choosing:
-            tested = train[index, 0] & ~train[index, 1:]
-            errors, held_out = _inner_predictions(scores[1:], loadings[1:], mean[1:], y[index], tested)
-            count, trace["inner_rmse"] = int(errors.argmin()), np.sqrt(errors) * y_unit[index]
-        slopes = found.rotations[index, 0, :count].T @ loadings[0, :count] / x_unit[index]
+class _Tables:
+    """The inputs and targets of problems of one shape, stacked and normalised."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        targets = [p.y[:, None] == np.arange(p.classes) if p.classes else p.y[:, None] for p in problems]
+        self.x, self.y = np.array([p.x.T for p in problems]).swapaxes(1, 2), np.array(targets, float)
+        train = np.array([p.train[None] for p in problems])
+        self.x_centre, self.x_unit = _normalise(self.x, train)
+        self.y_centre, self.y_unit = _normalise(self.y, train)
+        self.count = _most_components(problems[0].recipe, Shape(*problems[0].x.shape, problems[0].classes))
+
+    def model(
+        self, index: int, problem: Problem, found: Components, count: int, held_out: Array | None = None
+    ) -> Fitted:
+        """From the first `count` components of one set of rows."""
+        count, loadings = int(found.scores[:count].any(axis=1).sum()), found.loadings
+        slopes = found.rotations[:count].T @ loadings[:count] / self.x_unit[index]
+        arrays = {"centre": self.x_centre[index] + found.centre * self.x_unit[index]}
         if problem.classes:
             # On wide tables the training rows' own fitted values separate even noise, so held-out ones serve.
-            values = scores[0, :count].T @ loadings[0, :count] if held_out is None else held_out
-            directions, intercept = _discriminant(problem, values[problem.train] * (count > 0))
-            arrays = {"weights": slopes @ directions, "intercept": intercept}
+            values = found.scores[:count].T @ loadings[:count] if held_out is None else held_out
+            directions, arrays["intercept"] = _discriminant(problem, values[problem.train])
+            arrays["weights"] = slopes @ directions
         else:
-            arrays = {"weights": slopes[:, 0] * y_unit[index], "intercept": y_centre[index, 0]}
-        trace["components"] = np.array([count])
-        fitted.append(Fitted(arrays | {"centre": x_centre[index]}, trace, () if count else (NO_COMPONENT,)))
-    return fitted
+            arrays["weights"] = slopes[:, 0] * self.y_unit[index]
+            arrays["intercept"] = self.y_centre[index, 0] + found.mean[0] * self.y_unit[index]
+        return Fitted(arrays, {"components": np.array([count])}, () if count else (NO_COMPONENT,))
+
+
+def _fit_stack(problems: Sequence[Problem]) -> Iterator[Fitted]:
+    """Set 0 of each problem is all its training rows. If the count is to be chosen, inner folds follow."""
+    tables, choosing = _Tables(problems), problems[0].options.components == "auto"
+    train = np.array([_with_inner_folds(p) if choosing else p.train[None] for p in problems])
+    stack = decompose(tables.x, tables.y, train, tables.count)
+    for index, problem in enumerate(problems):
+        found = stack[index]
+        if not choosing:
+            yield tables.model(index, problem, found[0], tables.count)
+            continue
+        errors, held_out = _inner_predictions(found[1:], tables.y[index], problem.train & ~train[index, 1:])
+        fitted = tables.model(index, problem, found[0], int(errors.argmin()), held_out)
+        fitted.trace["inner_rmse"] = np.sqrt(errors) * tables.y_unit[index]
+        yield fitted
+
+
+class _LeaveOneOut:
+    """With Components set, neighbouring folds share one decomposition, each with its own Scaling."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.tables = problem, _Tables([problem])
+        self.step = max(
+            1, 4 * STACK_CELLS // (sum(problem.x.shape) * (self.tables.count + problem.classes + 1))
+        )
+        self.squares = np.einsum("ij,ij->j", self.tables.x[0], self.tables.x[0])
+        self.recent: dict[int, tuple[Components, Array]] = {}
+
+    def without(self, rows: Array) -> Fitted | None:
+        problem = self.problem
+        if (
+            len(rows) != 1
+            or problem.options.components == "auto"
+            or problem.recipe.scaling not in (True, False)
+        ):
+            return None
+        stretch, place = divmod(int(rows[0]), self.step)
+        if not (known := self.recent.get(stretch)):
+            known = self._decompose(stretch)
+            self.recent = dict(
+                [*self.recent.items(), (stretch, known)][-8:]
+            )  # Each thread is on its own one.
+        if not known[1][place]:
+            return None
+        if problem.classes:
+            train = np.arange(len(problem.y)) != rows[0]
+            problem = replace(problem, train=train, y=np.where(train, problem.y, -1))
+        return self.tables.model(0, problem, known[0][place], self.tables.count)
+
+    def _decompose(self, stretch: int) -> tuple[Components, Array]:
+        """Also which folds are accurate: not those whose row holds nearly all of a column's variance."""
+        x, y, rows = self.tables.x[0], self.tables.y[0], np.arange(len(self.problem.y))
+        held = rows[stretch * self.step :][: self.step]
+        left = 1 - x[held] ** 2 * (len(x) / (len(x) - 1)) / np.where(self.squares > 0, self.squares, 1)
+        scale = (
+            np.sqrt((len(x) - 1) / len(x) / np.maximum(left, 1e-3)) if self.problem.recipe.scaling else 1.0
+        )
+        if self.problem.numeric is not None:
+            scale = np.where(self.problem.numeric, scale, 1)
+        return decompose(x, y, rows != held[:, None], self.tables.count, scale), (left > 1e-3).all(axis=1)
 
 
 def _normalise(values: Array, train: Array) -> tuple[Array, Array]:
@@ -160,10 +223,9 @@ def _with_inner_folds(problem: Problem) -> Array:
     return problem.train & (part != np.arange(-1, INNER_FOLDS)[:, None])
 
 
-def _inner_predictions(
-    scores: Array, loadings: Array, mean: Array, y: Array, tested: Array
-) -> tuple[Array, Array]:
+def _inner_predictions(folds: Components, y: Array, tested: Array) -> tuple[Array, Array]:
     """The held-out mean squared error of each count from 0, and what the best count adds to the mean."""
+    scores, loadings, mean = folds.scores, folds.loadings, folds.mean
     squares, values = np.zeros(scores.shape[1] + 1), np.zeros(y.shape)
     for fold, rows in enumerate(tested):
         own, loading, miss = scores[fold][:, rows], loadings[fold], y[rows] - mean[fold]
@@ -223,4 +285,5 @@ METHOD = Method(
     batch=32,
     shows_model=True,
     is_linear=lambda recipe: True,
+    updater=_LeaveOneOut,
 )

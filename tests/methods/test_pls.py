@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from nvclass.methods import pls
 from nvclass.methods.contract import Problem
 from nvclass.methods.recipe import Recipe
-from tests.support import blobs
+from tests.support import blobs, probabilities
 
 
 def spectra(rows, columns, peaks=4, noise=0.01, seed=0):
@@ -105,3 +106,21 @@ def test_wide_noise_gets_modest_probabilities():
 def test_too_many_components_are_refused_with_the_limit(run, table):
     refused = run(TYPE="2_2", PatternFile=table(*blobs([10, 10])), Method="pls", Components=4)
     assert "Components is 4, but 20 rows of 3 inputs give at most 3" in refused.stderr
+
+
+@pytest.mark.parametrize("scaling", [True, False])
+def test_leave_one_out_agrees_with_scikit_learn(run, table, scaling):
+    x, y = spectra(30, 40)
+    x[7, 3] += 1e4
+    keys = {"Method": "pls", "Components": 4, "Validation": "loo", "Scaling": scaling}
+    result = run(TYPE="regress", PatternFile=table(x, response=y), **keys).json
+    theirs = cross_val_predict(PLSRegression(4, scale=scaling), x, y, cv=LeaveOneOut())
+    assert result["regression"]["cv_rmse"] == pytest.approx(np.sqrt(np.mean((theirs - y) ** 2)), rel=1e-9)
+
+
+def test_leave_one_out_of_classes_equals_refitting(run, table, monkeypatch):
+    file = table(*blobs([9, 8, 4], width=5), colour=np.resize(["red", "green", "blue", "red"], 21))
+    keys = {"TYPE": "2_2", "PatternFile": file, "Method": "pls", "Components": 3, "Priors": "equal"}
+    shared = probabilities(run(**keys).json)
+    monkeypatch.setattr(pls._LeaveOneOut, "without", lambda *_: None)
+    np.testing.assert_allclose(shared, probabilities(run(**keys).json), atol=1e-9)
