@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from nvclass.data import Array, Arrays
 from nvclass.methods.polynomial.terms import Basis
@@ -28,14 +27,9 @@ class Polynomial:
                 leverage[rows] = np.einsum("ij,ij->i", whitened, whitened)
         return predicted, leverage
 
-    def margin(self, variance: Array, coverage: float) -> Array:
-        """Half the width of an interval. `variance` is in units of sigma²: leverage, plus 1 for a new row."""
-        return stdtrit(self.freedom, (1 + coverage) / 2) * self.sigma * np.sqrt(variance)
-
     def arrays(self) -> Arrays:
-        terms = np.full((len(self.basis.terms), len(self.basis.terms[-1])), -1)
-        for row, term in zip(terms, self.basis.terms, strict=True):
-            row[: len(term)] = term
+        degree = len(self.basis.terms[-1])
+        terms = np.array([term + (-1,) * (degree - len(term)) for term in self.basis.terms], int)
         return {
             "terms": terms,
             "exponent": self.basis.exponent,

@@ -7,7 +7,7 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.methods.polynomial.equation import Polynomial
 from nvclass.methods.polynomial.factor import Factor, independent_columns, invert, lengths, triangle
-from nvclass.methods.polynomial.terms import Basis, Term, closure
+from nvclass.methods.polynomial.terms import Term
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,7 @@ class Solution:
 def solve(factor: Factor, chosen: Array) -> Solution:
     """Fit these terms, less any that these rows cannot tell from earlier ones."""
     whole, size = factor.basis, len(chosen)
-    terms = tuple(whole.terms[place] for place in chosen.tolist())
-    basis = Basis(closure(terms), whole.exponent, whole.centre)
-    places = np.array([whole.place[term] for term in basis.terms])
-    axes, mixing = np.linalg.qr(whole.expansion[np.ix_(places, chosen)])
+    terms, basis, places, axes, mixing = whole.span(tuple(chosen.tolist()))
     reduced = triangle(np.column_stack([factor.root[:, places] @ axes, factor.effects]))
     upper, effects = reduced[:size, :size], reduced[:size, size]
     if len(factor.independent) < len(whole.terms):

@@ -72,18 +72,18 @@ def _backward(factor: Factor, chosen: Array, p_remove: float) -> Selection:
         along, squares = effects @ duals, np.ones(size)
         barred = np.where(np.arange(size) > 0, 0.0, np.inf)
         # Start afresh when a dual has lost digits to cancellation, or most of the matrix is dead weight.
-        while squares.min() > 1e-5 and 2 * size + 30 > len(chosen):
+        while squares[squares.argmin()] > 1e-5 and 2 * size + 30 > len(chosen):
             weakest = int((along * along / squares + barred).argmin())
             if size == 1:
                 return Selection(chosen[:1], tuple(steps), first_rss)
             dual = duals[:, weakest]
-            direction = dual / math.sqrt(dual @ dual)
-            effect = float(effects @ direction)
+            direction = dual / math.sqrt(dual.dot(dual))
+            effect = float(effects.dot(direction))
             if (p := _p_value(factor, effect**2, rss, size)) < p_remove:
                 return Selection(_unbarred(chosen, barred), tuple(steps), first_rss)
             size, rss = size - 1, rss + effect**2
             steps.append(Step(False, int(chosen[weakest]), p, size, rss))
-            overlaps = direction @ duals
+            overlaps = direction.dot(duals)
             duals = blas.dger(-1.0, direction, overlaps, a=duals, overwrite_a=True)
             along -= effect * overlaps
             squares -= overlaps * overlaps

@@ -8,9 +8,9 @@ columns, and `Basis.expansion` writes each real term exactly in terms of those.
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from nvclass.data import Array
 Term = tuple[int, ...]  # The columns multiplied, sorted: () is the constant and (0, 0, 2) is a²c.
 
 _CHUNK_CELLS = 2**19
+_SPANS_KEPT = 16
 
 
 def count_terms(numeric: int, indicators: Sequence[int], degree: int) -> int:
@@ -68,6 +69,17 @@ def closure(terms: Iterable[Term]) -> tuple[Term, ...]:
     return tuple(sorted(found, key=lambda term: (len(term), term)))
 
 
+@lru_cache(maxsize=16)
+def _layers(terms: tuple[Term, ...]) -> list[tuple[slice, Array, Array]]:
+    """Each degree's terms as a term of the degree below times one column."""
+    place, layers = {term: index for index, term in enumerate(terms)}, []
+    for _, same_degree in groupby(terms[1:], len):
+        own = list(same_degree)
+        first, parents = place[own[0]], np.array([place[term[:-1]] for term in own])
+        layers.append((slice(first, first + len(own)), parents, np.array([term[-1] for term in own])))
+    return layers
+
+
 @dataclass(frozen=True)
 class Basis:
     """Products of u = x / 2**exponent - centre. `terms` holds every divisor of each of its terms."""
@@ -99,20 +111,9 @@ class Basis:
         """(rows, terms), column-major."""
         centred = np.ldexp(np.array(x.T, dtype, order="C"), -self.exponent[:, None]) - self.centre[:, None]
         columns = np.ones((len(self.terms), len(x)), dtype)
-        for places, parents, factors in self._layers:
+        for places, parents, factors in _layers(self.terms):
             np.multiply(columns[parents], centred[factors], out=columns[places])
         return columns.T
-
-    @cached_property
-    def _layers(self) -> list[tuple[slice, Array, Array]]:
-        """Each degree's terms as a term of the degree below times one column."""
-        layers = []
-        for _, same_degree in groupby(self.terms[1:], len):
-            terms = list(same_degree)
-            first = self.place[terms[0]]
-            parents = np.array([self.place[term[:-1]] for term in terms])
-            layers.append((slice(first, first + len(terms)), parents, np.array([term[-1] for term in terms])))
-        return layers
 
     @cached_property
     def expansion(self) -> Array:
@@ -126,7 +127,33 @@ class Basis:
                 expansion[self.place[tuple(sorted((*self.terms[row], column)))], index] += parent[row]
         return expansion
 
+    @cached_property
+    def _spans(self) -> dict[tuple[int, ...], "Span"]:
+        return {}
+
+    def span(self, chosen: tuple[int, ...]) -> "Span":
+        """Of the terms at these places. Folds mostly choose the same few sets, so the first are kept."""
+        if span := self._spans.get(chosen):
+            return span
+        terms = tuple(self.terms[place] for place in chosen)
+        basis = Basis(closure(terms), self.exponent, self.centre)
+        places = np.array([self.place[term] for term in basis.terms])
+        span = Span(terms, basis, places, *np.linalg.qr(self.expansion[np.ix_(places, chosen)]))
+        if len(self._spans) < _SPANS_KEPT:
+            self._spans[chosen] = span
+        return span
+
     def unit_exponents(self, terms: Iterable[Term]) -> Array:
         """A term in the file's units is 2 to this power times its column of `expansion`."""
         exponent = self.exponent.tolist()
         return np.array([sum(exponent[column] for column in term) for term in terms])
+
+
+class Span(NamedTuple):
+    """Some terms, written as the design of `basis` @ axes @ mixing."""
+
+    terms: tuple[Term, ...]
+    basis: Basis  # Of their divisors.
+    places: Array  # Of those divisors, in the whole basis.
+    axes: Array
+    mixing: Array
