@@ -159,7 +159,7 @@ def test_the_inventory_gives_distances_and_responses_to_its_own_stations_only(me
     assert 10 ** column(done, "log_distance")[1] == approx(EVENT.distance_km(PLACES["BRIM"]), rel=0.03)
     assert (
         "no response for XX.BRIM..HHZ"
-        in skips(measure(Inventory="stations.xml", SensorResponse="required"))["XX.BRIM"]
+        in skips(measure(Inventory="stations.xml", Response="required"))["XX.BRIM"]
     )
     Path("stations_other.xml").unlink()
     make.inventory(PLACES).write("stations.xml", "STATIONXML")
