@@ -16,7 +16,7 @@ from nvclass.methods.contract import Fitted, Problem
 from nvclass.prepare.partition import stratified_parts
 from nvclass.prepare.spectra import STEPS
 
-PARTS = 5
+PARTS = 4
 PILOTS = (LINEAR, GAUSSIAN)  # Quick members, which choose for all.
 STEP_GAIN = 3.0  # The fall in loss, in nats, that a spectral step must bring.
 LOGARITHM_RANGE = 3  # Over a smaller ratio the logarithm is nearly a line.

@@ -68,10 +68,7 @@ MEMBERS = (
         "scaled", "kernel ridge with learned scales", kernels.fit_scaled, kernels.evidence, KERNEL,
         ((0.5, 0.4), (0.5, 0.02), (4, 0.3)),
         grid((0.03,), (0.1, 0.01, 1e-3, 1e-4, 1e-6)) + grid((0.4, 4), (1, 0.2, 0.03, 0.003))),
-    Member(
-        "trees", "randomised trees", forests.fit_axis_aligned, forests.evidence, (),
-        ONE_SETTING, ONE_SETTING),
-    Member("oblique", "oblique randomised trees", forests.fit_oblique, forests.evidence, (), ONE_SETTING, ()),
+    Member("trees", "randomised trees", forests.fit, forests.evidence, (), ONE_SETTING, ONE_SETTING),
     Member(
         "boosted", "boosted trees", boosting.fit, boosting.evidence, ("share of trees",),
         grid((0.2, 0.5, 1)), grid((0.06, 0.12, 0.25, 0.5, 1)), most_classes=20),
