@@ -87,7 +87,7 @@ def _standardise(z: Array) -> tuple[Array, Array]:
 def seconds(recipe: Recipe, shape: Shape) -> float:
     free, columns = shape.classes - 1, min(shape.inputs, shape.rows)
     calls = 1e-4 if free * columns < FEW_COEFFICIENTS else 2e-3
-    return calls + shape.rows * (1e-8 * shape.inputs + free * (2e-7 + 2e-8 * columns))
+    return calls + shape.rows * (1e-8 * shape.inputs + free * (2e-7 + 3.5e-8 * columns))
 
 
 METHOD = Method(

@@ -90,7 +90,7 @@ def _require_separated(arrays: Arrays, problem: Problem) -> None:
 def seconds(recipe: Recipe, shape: Shape) -> float:
     size, inputs = 2 * shape.rows / shape.classes, shape.inputs  # Of a pair.
     if recipe.options.kernel == "linear":
-        each_row = 7e-7 + 2e-6 * min(1, size / 300) + 7e-11 * inputs * min(size, 10 * inputs)
+        each_row = 7e-7 + 3e-6 * min(1, size / 1000) + 7e-11 * inputs * min(size, 10 * inputs)
     else:
         each_row = 5e-7 + size * (1.6e-9 + 6e-11 * inputs)
     return 3e-4 + shape.rows * (1e-8 * inputs + (shape.classes - 1) * each_row)
