@@ -9,7 +9,7 @@ from nvclass.io import assemble, limits
 from nvclass.io.cautions import cautions
 from nvclass.io.column_options import ColumnOptions
 from nvclass.io.columns import Table
-from nvclass.io.copies import find_copies
+from nvclass.io.copies import find_copies, first_occurrences
 from nvclass.io.giveaways import find_giveaways
 from nvclass.io.group_columns import GroupColumn, find_group_columns, named_by_user, unheeded
 from nvclass.io.groups import groupings
@@ -100,9 +100,11 @@ def _counters(data: Dataset, roles: Roles, groups: list[GroupColumn]) -> list[in
     found = set(counters(data.x, labels))
     # A column may also number the samples, or the rows as they were before some were copied.
     samples = next((one.codes(data) for one in groups if one.unit), None)
-    if (codes := find_copies(data) if samples is None else samples) is not None:
+    if (codes := first_occurrences(data) if samples is None else samples) is not None:
         rows = np.sort(np.unique(codes, return_index=True)[1])
-        found.update(counters(data.x[rows], None if labels is None else labels[rows]))
+        more = counters(data.x[rows], None if labels is None else labels[rows])
+        if more and (samples is not None or find_copies(data) is not None):
+            found.update(more)
     numeric = [roles.features[i] for i in sorted(found) if not data.features[i].levels]
     return numeric if len(numeric) < len(data.features) else []
 

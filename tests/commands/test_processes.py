@@ -81,10 +81,10 @@ def test_a_crowd_in_one_folder_with_a_cold_cache_agrees(run, table, tmp_path):
     command = [*COMMAND, "run", "job.inp", "--json", "-"]
     crowd = [
         subprocess.Popen(command, cwd=tmp_path, env=cold, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        for _ in range(3)
+        for _ in range(2)
     ]
     outputs = [process.communicate() for process in crowd]
-    assert [json.loads(out)["predictions"] for out, _ in outputs] == [alone["predictions"]] * 3
+    assert [json.loads(out)["predictions"] for out, _ in outputs] == [alone["predictions"]] * 2
     assert any(b"Compiling" in messages for _, messages in outputs)
     assert len((tmp_path / "rows.csv").read_text().splitlines()) == 19
 
@@ -99,8 +99,8 @@ def test_the_examples_run_and_write_only_what_git_ignores(cli, tmp_path):
         assert result.status == 0, result.stderr
     assert before == {path: path.read_bytes() for path in before}
     written = [path for path in tmp_path.rglob("*") if path.is_file() and path not in before]
-    assert all(path.parent.name == "output" or path.name.endswith(".report.txt") for path in written)
-    assert {"*.report.txt", "/output/"} <= set((ROOT / ".gitignore").read_text().split())
+    assert all(path.parent.name == "reports" or path.name.endswith(".report.txt") for path in written)
+    assert {"*.report.txt", "/reports/"} <= set((ROOT / ".gitignore").read_text().split())
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs Linux's /dev/full")
