@@ -122,6 +122,7 @@ class Conventions:
 
     left_out: Callable[[Sequence[str]], Mapping[str, str]] = lambda names: {}  # The reason for each name.
     carried: tuple[str, ...] = ()  # Columns to keep as text in `Dataset.carried`.
+    optional: Callable[[str], bool] = lambda name: False  # Columns that are often empty, and need no note.
 
 
 @dataclass(frozen=True)

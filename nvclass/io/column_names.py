@@ -4,35 +4,31 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Names are compared as lower-case words without accents: `Échantillon_No.` is `echantillon no`.
-_EVENT = "event|ev(?=id)|quake|earthquake|ereignis|evento|evenement|seisme|sismo|olay|deprem|событи[еия]|事件"
-_SAMPLE = (
-    "sample|specimen|subject|subj|patient|participant|individual|person|animal|donor|speaker|volunteer|mouse"
-    "|rat|probe|proben|proband|patienten|echantillon|sujet|individu|muestra|sujeto|paciente|individuo|amostra"
-    "|campione|paziente|soggetto|monster|proefpersoon|probka|pacjent|pacient|vzorek|nayte|prøve|numune"
-    "|hasta|образец|образца|проба|пробы|пациента?|испытуемыи|样品|样本|患者|受试者|試料|検体|被験者"
-)
-_NUMBER = "id|no|nr|num|number|nummer|numero|#|номер|编号|番号|号"
+# Names are compared in lower case, without accents, spaces or punctuation.
+_NAMES = {
+    "event": "event evid quake earthquake ereignis evento evenement seisme sismo olay deprem "
+    "событие события 事件",
+    "sample": "sample specimen subject subj patient participant individual person animal donor speaker "
+    "volunteer mouse rat probe proben proband patienten echantillon sujet individu muestra sujeto paciente "
+    "individuo amostra campione paziente soggetto monster proefpersoon probka pacjent pacient vzorek nayte "
+    "prøve numune hasta образец образца проба пробы пациент пациента испытуемыи "
+    "样品 样本 患者 受试者 試料 検体 被験者",
+    "bookkeeping": "file fold istrain istest",
+    "replicate": "replicate rep repeat repetition",
+    "remarks": "remark remarks comment comments note notes description descriptions примечание примечания "
+    "bemerkung bemerkungen",
+    "date": "date datetime timestamp datum дата",
+}
+_MEANINGS = {name: meaning for meaning, names in _NAMES.items() for name in names.split()}
+_NUMBERS = ("id", "no", "nr", "num", "number", "nummer", "numero", "#", "номер", "编号", "番号", "号")
+_BEFORE = tuple(number + link for number in _NUMBERS for link in ("", "de", "del", "da", "d"))
+_AFTER = (*_NUMBERS, "name", "code")
+_WORD = re.compile(r"[^\W_]+|#")
 _IDENTIFIER = re.compile(
     r"(?i:id|uid|uuid|identifier|evid|#|№|unnamed: \d+|\.\.\.1|row[_ .]?names?|id[_ .].+|.+[_ .-]id)"
     r"|.*[a-z]I[dD]"
 )
 _SERIAL = re.compile(r"(.+ )?(no|nr|#)|index|idx|row|name|sample|case|record|event|obs|номер")
-_BOOKKEEPING = r"file|fold|is (train|test)|(replicate|rep|repeat|repetition)( ?(no|nr|number|#))?"
-_REMARKS = r"(remark|comment|note|description)s?|примечани[ея]|bemerkung(en)?"
-_DATES = r"date|datetime|timestamp|datum|дата"
-
-
-def _thing(nouns: str) -> str:
-    return rf"(?:(?:{_NUMBER}) ?(?:de |del |da |d )?)?(?:{nouns})(?: ?(?:{_NUMBER}|name|code))?"
-
-
-_WORD = re.compile(r"[^\W_]+|#")
-_MEANING = re.compile(
-    f"(?P<event>{_thing(_EVENT)})|(?P<sample>{_thing(_SAMPLE)})|(?P<bookkeeping>{_BOOKKEEPING})"
-    f"|(?P<remarks>{_REMARKS})|(?P<date>{_DATES})"
-)
-_BARE_THING = re.compile(f"(?:{_EVENT}|{_SAMPLE})(?: ?name| ?code)?")
 
 
 def words(name: str) -> str:
@@ -45,8 +41,14 @@ def words(name: str) -> str:
 @lru_cache(2**17)
 def meaning(name: str) -> str | None:
     """One of event, sample, bookkeeping, remarks and date, which a spreadsheet may store as a number."""
-    match = _MEANING.fullmatch(words(name))
-    return match.lastgroup if match else None
+    joined = words(name).replace(" ", "")
+    found = _MEANINGS.get(joined)
+    if found is None and (joined.endswith(_AFTER) or joined.startswith(_NUMBERS)):
+        nouns = [*map(joined.removesuffix, _AFTER), *map(joined.removeprefix, _BEFORE)]
+        found = next(
+            (kind for kind in map(_MEANINGS.get, nouns) if kind in ("event", "sample", "replicate")), None
+        )
+    return "bookkeeping" if found == "replicate" else found
 
 
 def thing(name: str) -> str | None:
@@ -56,7 +58,10 @@ def thing(name: str) -> str | None:
 
 def is_numbered_thing(name: str) -> bool:
     """`event_id` always names events. A bare `event` may be an outcome, and `sample` a kind of tissue."""
-    return bool(thing(name)) and not _BARE_THING.fullmatch(words(name))
+    if not thing(name):
+        return False
+    joined = words(name).replace(" ", "")
+    return joined == "evid" or not (joined in _MEANINGS or joined.endswith(("name", "code")))
 
 
 @lru_cache(2**17)

@@ -1,6 +1,8 @@
 """Rows that repeat another, and whether chance explains them."""
 
 import math
+from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 
@@ -40,10 +42,13 @@ def find_copies(data: Dataset) -> Array | None:
     distinct = data.x[firsts]
     if data.response is not None:
         distinct = np.column_stack([distinct, data.response[firsts]])
-    if not _exceeds_chance(int(repeats.sum()), _ties_if_independent(distinct, len(rows))):
+    # Chance makes near misses as well as equal rows, even among correlated columns. Copying makes none.
+    copied = len(np.unique(original[repeats]))
+    if not all(_exceeds_chance(copied, misses) for misses in accumulate(_near_misses(distinct))):
         return None
-    # Correlated columns tie more often than that. Then near misses are frequent too, and copying makes none.
-    return original if _exceeds_chance(len(np.unique(original[repeats])), _near_misses(distinct)) else None
+    return (
+        original if _exceeds_chance(int(repeats.sum()), _ties_if_independent(distinct, len(rows))) else None
+    )
 
 
 def _ties_if_independent(distinct: Array, rows: int) -> float:
@@ -55,10 +60,9 @@ def _ties_if_independent(distinct: Array, rows: int) -> float:
     return float(expected)
 
 
-def _near_misses(distinct: Array) -> int:
-    """Pairs of rows that differ only in one column, and there by the least that it is written to."""
+def _near_misses(distinct: Array) -> Iterator[int]:
+    """For each column, the pairs of rows that differ only there, by the least step that it is written to."""
     keys, weights = _hashes(distinct), _weights(distinct.shape[1])
-    misses = 0
     for j in np.unique(np.linspace(0, distinct.shape[1] - 1, COLUMNS_COMPARED).astype(int)):
         values, ranks = np.unique(distinct[:, j], return_inverse=True)
         steps = np.diff(values)
@@ -69,8 +73,7 @@ def _near_misses(distinct: Array) -> int:
             others = keys - _bits(distinct[:, j]) * weights[j]
             order = np.lexsort((ranks, others))
             adjacent = (np.diff(others[order]) == 0) & (np.diff(ranks[order]) == 1)
-            misses += int(least[ranks[order[:-1]][adjacent]].sum())
-    return misses
+            yield int(least[ranks[order[:-1]][adjacent]].sum())
 
 
 def _exceeds_chance(count: int, expected: float) -> bool:

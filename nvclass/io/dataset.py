@@ -16,7 +16,7 @@ from nvclass.io.groups import groupings
 from nvclass.io.identifiers import counters
 from nvclass.io.labels import check_classes, with_label
 from nvclass.io.options import ReadOptions
-from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, Roles, assign_roles
+from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, NOT_MEASURED, Roles, assign_roles
 from nvclass.io.table import TableSource, open_table
 from nvclass.io.times import read_times
 from nvclass.wording import listed, named, quoted
@@ -170,5 +170,5 @@ def _describe(table: Table, roles: Roles) -> None:
             f"{listed(n)} ({reason})" for reason, n in by_reason.items()
         )
     for reason, names in by_reason.items():
-        if reason not in (IGNORED, IDENTIFIER, BOOKKEEPING):  # These are no surprise.
+        if reason not in (IGNORED, IDENTIFIER, BOOKKEEPING, NOT_MEASURED):  # These are no surprise.
             table.notes.append(f"Left out column {named(names)}: {reason}.")

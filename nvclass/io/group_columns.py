@@ -150,7 +150,7 @@ def _numbered_samples(table: Table, data: Dataset, candidates: Collection[int]) 
     only = data.features[0].name if len(data.features) == 1 else None
     edges = [j for j in sorted(candidates) if min(j, len(table.names) - 1 - j) < EDGE_COLUMNS]
     rows, target = np.arange(len(data.x)), np.asarray(_target(data))
-    likely = [j for j in edges if table.names[j] != only and _may_name_samples(table, data, target, j)]
+    likely = list(_screened(table, data, target, [j for j in edges if table.names[j] != only]))
     if likely and (original := find_copies(data)) is not None:  # Every column repeats with a copied row.
         rows = rows[original == rows]
     found = []
@@ -169,13 +169,18 @@ def _numbered_samples(table: Table, data: Dataset, candidates: Collection[int]) 
     ]
 
 
-def _may_name_samples(table: Table, data: Dataset, target: Array, column: int) -> bool:
+def _screened(table: Table, data: Dataset, target: Array, columns: list[int]) -> Iterator[int]:
     """The first rows clear nearly every column, so that a large table is not scanned."""
-    head = table.values(column)[data.row_numbers[:SCREENED_ROWS] - 1]
-    if len(np.unique(head)) > 7 / 8 * len(head) and has_fractions(head):
-        return False
-    first, second = sharing(_ranks(head))
-    return len(first) < 20 or agreement(target[: len(head)], first, second) > AGREEMENT - 0.2
+    rows = np.random.default_rng(0).permutation(min(len(target), SCREENED_ROWS))
+    places, labels = data.row_numbers[rows] - 1, target[rows]
+    for j in columns:
+        head = table.values(j)[places]
+        order = np.argsort(head)
+        same = np.flatnonzero(np.diff(head[order]) == 0)
+        if len(same) < len(head) / 8 and has_fractions(head):
+            continue
+        if len(same) < 20 or agreement(labels, order[same], order[same + 1]) > AGREEMENT - 0.2:
+            yield j
 
 
 def _stems(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:

@@ -17,6 +17,7 @@ from nvclass.io.header import LABEL_NAMES
 from nvclass.wording import quoted
 
 IGNORED, IDENTIFIER, BOOKKEEPING, DATES = "Ignore", "identifier", "bookkeeping", "dates or times"
+NOT_MEASURED = "not measured"
 _WITH_UNIT = re.compile(r"[<>≤≥~$€£(]?\s?[-+−]?[$€£]?(\d[\d.,' ]*)(\D{0,12})")
 _CODE = re.compile(r"[^\W\d_].*\d.*|\d+[-/_]?[^\W\d_]+[-/_]?\d.*")
 _AS_CATEGORIES = "If the column holds categories, name it in Categorical=; to leave it out, in Ignore=."
@@ -77,6 +78,8 @@ def assign_roles(table: Table, options: ColumnOptions, label: str, conventions: 
     for j in wanted or others:
         reason = IGNORED if j in ignored else None if j in roles.chosen else by_convention.get(table.names[j])
         reason = reason or _consider(table, roles, j, bool(wanted), j in categorical)
+        if reason == "empty" and conventions.optional(table.names[j]):
+            reason = NOT_MEASURED
         if reason is None:
             roles.features.append(j)
         elif reason == IDENTIFIER and roles.id is None:

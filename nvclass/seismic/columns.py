@@ -47,7 +47,9 @@ def _left_out(names: Sequence[str]) -> dict[str, str]:
 
 
 CONVENTIONS = Conventions(
-    _left_out, (MEASURED_WITH, "response", "inventory", "station", "components", "p_pick", "s_pick")
+    _left_out,
+    (MEASURED_WITH, "response", "inventory", "station", "components", "p_pick", "s_pick"),
+    is_default_feature,
 )
 
 

@@ -161,6 +161,14 @@ def test_conventions_leave_columns_out_and_carry_them(write):
     assert load_patterns(path, ReadOptions(), chosen, "class", conventions).feature_names == ["snr"]
 
 
+def test_an_optional_column_may_be_empty_without_a_note(write):
+    conventions = Conventions(optional="hv".__eq__)
+    data = load_patterns(
+        write("a,hv,b,class / 1,,,A / 2,,,B"), ReadOptions(), ColumnOptions(), "class", conventions
+    )
+    assert noted(data, "Left out column 'b': empty") and not noted(data, "hv")
+
+
 def test_relabel_and_classes(run, tmp_path):
     labels = ["earthquake", "Quarry Blast", "explosion", ">1 t", "sonic boom"]
     rows = [f"{9 * (i % 5 > 0) + i % 7 / 10},{labels[i % 5]}" for i in range(20)]
