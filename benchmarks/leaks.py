@@ -1,6 +1,6 @@
 """Replicated noise must score as noise with no key set, and independent rows must not be grouped.
 
-    python benchmarks/leaks.py [--tables 40] [--methods network lda forest] [FOLDER ...]
+    python benchmarks/leaks.py [FOLDER ...] [--tables 40] [--methods network lda forest]
 
 Each table has 20 subjects with three replicates and random labels, so the true error is 50%. Tables in the
 folders given are read, and any groups found and columns left out are listed.
