@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvclass.clustering.fitting import prior_scale, variance_floor
+from nvclass.clustering.fitting import Fit, prior_scale, variance_floor
 from nvclass.clustering.inputs import fit_inputs
 from nvclass.clustering.models import MixtureModel
 from nvclass.clustering.options import ClusterOptions
@@ -75,14 +75,15 @@ def refitter(found: MixtureResult, data: Dataset, labels: Array, options: Cluste
     views, floor, prior = views_of(z), variance_floor(z), prior_scale(z)
 
     def refit(draw: Array, rng: np.random.Generator) -> Array:
-        present, own = np.unique(labels[draw], return_inverse=True)
+        present = np.unique(labels[draw])
+        warm = Fit(model, found.model.mixture.take(present), 0.0, 0)
         partitions = distinct([k_means(view[draw], len(present), rng) for view in views])
         # Repeated rows let a small cluster collapse, which says nothing of the others. The prior prevents it.
         for own_prior in [prior] if options.regularize else [None, prior]:
             search = Search.over(z[draw], options, False, floor, own_prior)
-            first, *others = (search.sample.partition(p, len(present)) for p in (own, *partitions))
-            fit, fresh = search.best_of(model, [first]), search.best_of(model, others)
-            if fit:
+            fit = search.sample.resume(warm, options.max_cycles, 10 * search.rough)
+            if fit.valid:
+                fresh = search.best_of(model, [search.sample.partition(p, len(present)) for p in partitions])
                 if fresh and fresh.loglik > fit.loglik - search.parameters(fit) / 2:
                     fit = fresh
                 return fit.mixture.log_joint(z).argmax(axis=1)
