@@ -4,28 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
 
 from nvclass.data import Array
+from nvclass.methods.polynomial.algebra import invert, lengths, triangle
 from nvclass.methods.polynomial.terms import Basis, Term
 
 EPSILON = float(np.finfo(float).eps)
 DEPENDENT = 1e-10  # A column is dependent when the earlier ones leave less than this share of its length.
-
-
-def triangle(matrix: Array) -> Array:
-    """R of the QR decomposition, with no more rows than columns."""
-    packed = lapack.dgeqrt(min(32, *matrix.shape), matrix)[0]
-    return np.triu(packed[: matrix.shape[1]])
-
-
-def invert(upper: Array) -> Array:
-    return lapack.dtrtri(upper)[0]
-
-
-def lengths(matrix: Array) -> Array:
-    """Of each column."""
-    return np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
 
 
 def independent_columns(upper: Array, noise: float) -> tuple[Array, Array | None]:
@@ -118,10 +103,13 @@ class Factor:
             gram -= q.T @ q
             pull -= residuals @ q
             rss -= float(residuals @ residuals)
-        upper, failed = lapack.dpotrf(gram)
-        if failed or np.diagonal(upper).min() < 0.05:
+        try:
+            upper = np.linalg.cholesky(gram).T
+        except np.linalg.LinAlgError:
             return None
-        shift = lapack.dtrtrs(upper, pull, trans=1)[0]
+        if np.diagonal(upper).min() < 0.05:
+            return None
+        shift = pull @ invert(upper)
         rss -= float(shift @ shift)
         if rss < 1e-3 * self.rss:
             return None

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.methods.polynomial.algebra import invert, lengths, triangle
 from nvclass.methods.polynomial.equation import Polynomial
-from nvclass.methods.polynomial.factor import Factor, independent_columns, invert, lengths, triangle
+from nvclass.methods.polynomial.factor import Factor, independent_columns
 from nvclass.methods.polynomial.terms import Term
 
 

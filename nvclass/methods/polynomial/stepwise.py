@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas
 from scipy.special import fdtrc, stdtr
 
 from nvclass.data import Array
-from nvclass.methods.polynomial.factor import DEPENDENT, Factor, invert, lengths, triangle
+from nvclass.methods.polynomial.algebra import invert, lengths, less_outer, triangle
+from nvclass.methods.polynomial.factor import DEPENDENT, Factor
 from nvclass.methods.polynomial.options import Options
 
 
@@ -84,7 +84,7 @@ def _backward(factor: Factor, chosen: Array, p_remove: float) -> Selection:
             size, rss = size - 1, rss + effect**2
             steps.append(Step(False, int(chosen[weakest]), p, size, rss))
             overlaps = direction.dot(duals)
-            duals = blas.dger(-1.0, direction, overlaps, a=duals, overwrite_a=True)
+            duals = less_outer(duals, direction, overlaps)
             along -= effect * overlaps
             squares -= overlaps * overlaps
             barred[weakest], squares[weakest] = np.inf, 1.0
@@ -115,7 +115,7 @@ class _Remainder:
 
     def enter(self, term: int) -> None:
         direction = self.matrix[:, term] / np.linalg.norm(self.matrix[:, term])
-        self.matrix = blas.dger(-1.0, direction, direction @ self.matrix, a=self.matrix, overwrite_a=True)
+        self.matrix = less_outer(self.matrix, direction, direction @ self.matrix)
         self.matrix[:, term] = 0
 
     def strongest(self) -> tuple[int, float]:
