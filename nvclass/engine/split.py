@@ -53,6 +53,7 @@ class Split:
         """The preparation, the test rows' inputs, and the problem, in which held-out rows are blank."""
         if (key := _steps(recipe)) not in self._prepared:
             study, method = self.study, load_method(recipe.method)
+            source, level, names = study.encodings[method.drops_level]
             preparation = fit_preparation(
                 rows_of(self.x, self.train),
                 study.features,
@@ -61,11 +62,13 @@ class Split:
                 method.drops_level,
                 complete=study.complete and len(self.test) > 0,  # The model that is kept may meet any row.
                 keeps_gaps=method.keeps_gaps,
+                columns=(source, level),
             )
             x = preparation.apply(self.x)
             test_inputs = x[self.test]
             x[~self.train] = 0
-            y, names = study.target.blank(self.train), preparation.names(study.features)
+            y = study.target.blank(self.train)
+            names = names if recipe.select == "none" else tuple(names[j] for j in preparation.chosen.tolist())
             numeric, source = (
                 preparation.level[preparation.chosen] < 0,
                 preparation.source[preparation.chosen],

@@ -16,7 +16,7 @@ from nvclass.engine.target import Classes, Response, Target
 from nvclass.methods import load_method
 from nvclass.methods.contract import Shape
 from nvclass.methods.recipe import Recipe
-from nvclass.prepare.preparation import encoded_columns
+from nvclass.prepare.preparation import column_names, encoded_columns
 
 BLOCK_SECONDS = 0.5
 BLOCK_CELLS = 2**23  # Each fit in a block holds its own prepared copy of the table.
@@ -139,7 +139,13 @@ class Study:
 
     @cached_property
     def width(self) -> int:
-        return len(encoded_columns(self.features)[0])
+        return len(self.encodings[False][0])
+
+    @cached_property
+    def encodings(self) -> list[tuple[Array, Array, tuple[str, ...]]]:
+        """The encoded columns' sources, levels and names: of all, and without each category's first."""
+        both = (encoded_columns(self.features, drop_first) for drop_first in (False, True))
+        return [(*columns, tuple(column_names(self.features, *columns))) for columns in both]
 
     @cached_property
     def updaters(self) -> dict[Recipe, Any]:

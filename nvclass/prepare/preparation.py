@@ -99,7 +99,7 @@ class Preparation:
 
 def encoded_columns(features: Sequence[Feature], drop_first: bool = False) -> tuple[Array, Array]:
     """Each encoded column's source and level. Two categories need only one 0/1 column."""
-    return _columns(tuple(len(f.levels) if f.levels else 0 for f in features), drop_first)
+    return _columns(tuple([len(f.levels) if f.levels else 0 for f in features]), drop_first)
 
 
 @lru_cache(maxsize=8)
@@ -134,12 +134,14 @@ def fit_preparation(
     drop_first: bool = False,
     complete: bool = False,
     keeps_gaps: bool = False,
+    columns: tuple[Array, Array] | None = None,
 ) -> Preparation:
     """`x` holds training rows only. `drop_first` leaves out the 0/1 column that the others imply.
 
-    `complete` promises that no value will ever be missing, which spares finding the medians.
+    `complete` promises that no value will ever be missing, which spares finding the medians. `columns` are
+    the `encoded_columns`, if they are known.
     """
-    source, level = encoded_columns(features, drop_first)
+    source, level = columns or encoded_columns(features, drop_first)
     numeric = level < 0
     untouched = complete and options.transform == options.spectral == "none" and numeric.all()
     encoded = np.asfortranarray(x) if untouched else encode(x, source, level)
