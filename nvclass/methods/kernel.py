@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from nvclass.methods.auto.cost import kernel_seconds
 from nvclass.methods.auto.fitting import fit_ensemble
-from nvclass.methods.auto.kernels import seconds
 from nvclass.methods.auto.members import GAUSSIAN
 from nvclass.methods.auto.model import predict, score
 from nvclass.methods.contract import Method, one_at_a_time
@@ -11,7 +11,7 @@ from nvclass.methods.contract import Method, one_at_a_time
 METHOD = Method(
     "Gaussian kernel ridge regression",
     one_at_a_time(partial(fit_ensemble, members=(GAUSSIAN,), explore=False)),
-    lambda recipe, shape: seconds(shape),
+    kernel_seconds,
     score,
     predict,
     scaled=False,

@@ -41,9 +41,8 @@ class Ensemble:
             if weight:
                 used = calibrated.multiples > 0
                 model = member.fit(self.sample, member.settings(self.sample.classes)[used], rng, True)
-                arrays |= prefixed(
-                    f"{member.name}.", model | {"multiples": weight * calibrated.multiples[used]}
-                )
+                model["multiples"] = weight * calibrated.multiples[used]
+                arrays |= prefixed(f"{member.name}.", model)
         # In the order of a model file, so that sums round alike before and after saving.
         return {name: np.asarray(array, order="C") for name, array in arrays.items()}
 
@@ -96,12 +95,9 @@ def _inner_folds(whole: Sample, part: Array, rng: np.random.Generator) -> Iterat
         test = ~train
         if whole.classes:  # A row whose class is missing from the other parts says nothing about any member.
             test &= np.bincount(whole.y[train], minlength=whole.classes)[whole.y] > 0
-        if (
-            held < enough
-            and test.any()
-            and train.any()
-            and learnable(whole.inputs.robust[train], whole.y[train])
-        ):
+        if held >= enough:
+            break
+        if test.any() and train.any() and learnable(whole.inputs.robust[train], whole.y[train]):
             chosen = rng.permutation(np.flatnonzero(test))[: 2 * enough]
             held += len(chosen)
             yield train, chosen

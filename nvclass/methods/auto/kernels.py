@@ -5,7 +5,6 @@ import numpy as np
 from nvclass.data import Array, Arrays
 from nvclass.methods.auto.inputs import Inputs
 from nvclass.methods.auto.sample import Sample
-from nvclass.methods.contract import Shape
 
 MOST_CENTRES = 1500  # Beyond this, all rows are fitted with kernels centred on only this many.
 INNER_CENTRES = 700  # Enough to rank the settings.
@@ -36,13 +35,6 @@ def evidence(arrays: Arrays, inputs: Inputs) -> Array:
     for narrowness, alike in _runs(arrays["narrowness"]):
         answers[alike] = _similarity(squares, narrowness, arrays["matern"]) @ arrays["weights"][alike]
     return answers
-
-
-def seconds(shape: Shape) -> float:
-    """For one member, with its inner folds. A response has more settings, in double precision."""
-    centres = min(shape.rows, INNER_CENTRES)
-    each = 3e-10 * centres * (1 if shape.classes else 4) + 6e-10 * min(shape.inputs, MOST_COLUMNS)
-    return 0.003 + shape.rows * (centres * each + 1.5e-7 * shape.inputs)
 
 
 def _runs(values: Array) -> list[tuple[float, slice]]:

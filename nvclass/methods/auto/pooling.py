@@ -60,11 +60,11 @@ class HeldOut:
         losses += penalties
         losses[weights[:, 0] == 0] = losses.max()
         shares = _setting_shares(losses)
-        loss = shares @ losses
+        loss = float(shares @ losses)
         if self.log_shares is None and self.rows:  # On few rows, the best of many settings may be luck.
             gain = self.rows * np.log(self.error(0 * terms[0]) + LEAST_NOISE) - loss
             shares *= (1 + np.tanh(gain / SETTING_LOSS / 2)) / 2
-        multiples, share_power = shares * weights[:, 0], shares @ weights[:, 1]
+        multiples, share_power = shares * weights[:, 0], float(shares @ weights[:, 1])
         combined = np.einsum("s,s...->...", multiples, evidence) + share_power * terms[-1]
         return Calibrated(multiples, share_power, combined, loss)
 

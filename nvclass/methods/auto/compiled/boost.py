@@ -72,7 +72,7 @@ def add_trees(
 @kernel(fastmath=True, _nrt=False)
 def _best_cut(
     cell: Array, residuals: Array, bins: int, nodes: int, sums: Array, counts: Array, gains: Array
-) -> tuple[float, int]:
+) -> tuple[np.float32, int]:
     """The greatest fall in squared error, and the last bin on the left. A cell is a bin of a node."""
     step, cells = np.uint64(nodes), np.uint64(bins * nodes)
     whole, mask = cells - step, np.uint64(nodes - 1)
