@@ -10,7 +10,7 @@ SMALL_CELLS = 10_000
 def triangle(matrix: Array) -> Array:
     """R of the QR decomposition, with no more rows than columns."""
     if matrix.size < SMALL_CELLS:
-        return np.linalg.qr(matrix, mode="r")
+        return np.asarray(np.linalg.qr(matrix, mode="r"))
     from scipy.linalg.lapack import dgeqrt
 
     return np.triu(dgeqrt(min(32, *matrix.shape), matrix)[0][: matrix.shape[1]])

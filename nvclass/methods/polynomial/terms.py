@@ -138,7 +138,7 @@ class Basis:
         terms = tuple(self.terms[place] for place in chosen)
         basis = Basis(closure(terms), self.exponent, self.centre)
         places = np.array([self.place[term] for term in basis.terms])
-        span = Span(terms, basis, places, *np.linalg.qr(self.expansion[np.ix_(places, chosen)]))
+        span = Span(terms, basis, places, *np.linalg.qr(self.expansion[np.ix_(places, np.array(chosen))]))
         if len(self._spans) < _SPANS_KEPT:
             self._spans[chosen] = span
         return span

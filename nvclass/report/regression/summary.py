@@ -79,7 +79,7 @@ def methods(result: Regression, selection: str) -> Section:
         selection,
         f"The RMSE was {figure(score.rmse)} (approximate {between(score.interval)}), against "
         f"{figure(score.baseline_rmse)} for always predicting the training mean.",
-        test and f"A test with {len(test.shuffled):,} permutations of the response gave p = {test.p:.3g}.",
+        f"A test with {len(test.shuffled):,} permutations gave p = {test.p:.3g}." if test else "",
         *cautions(result),
     ]
     return Section("Methods paragraph", [" ".join(filter(None, sentences))])
