@@ -122,7 +122,9 @@ class _Tables:
         train = np.array([p.train[None] for p in problems])
         self.x_centre, self.x_unit = _normalise(self.x, train)
         self.y_centre, self.y_unit = _normalise(self.y, train)
-        self.count = _most_components(problems[0].recipe, Shape(*problems[0].x.shape, problems[0].classes))
+        self.count = _most_components(
+            problems[0].recipe, Shape(self.x.shape[1], self.x.shape[2], problems[0].classes)
+        )
 
     def model(
         self, index: int, problem: Problem, found: Components, count: int, held_out: Array | None = None

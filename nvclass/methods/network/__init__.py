@@ -34,7 +34,7 @@ def seconds(recipe: Recipe, shape: Shape) -> float:
         fixed, inputs = fixed + 1e-10 * rows**2 * inputs, rows
     weights = weight_count(layer_sizes(options, inputs, shape.classes))
     waiting = 3e-8 if too_large_for_lanes(weights, rows, inputs) else 5e-9
-    update = waiting + weights * (2e-10 if weights > 100_000 else 6e-11)  # Beyond the caches, or within.
+    update = waiting + weights * (2e-10 if weights > 30_000 else 6e-11)  # Beyond the caches, or within.
     return fixed + options.loops * (options.max_cycles + 10) * rows * update * (2 if options.momentum else 1)
 
 

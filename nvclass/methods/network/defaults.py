@@ -35,7 +35,9 @@ def _for_response(options: Options, shape: Shape) -> dict[str, float]:
 
 def settled(problems: Sequence[Problem]) -> list[Problem]:
     """With a number for every `auto`."""
-    problems = [replace(p, recipe=for_shape(p.recipe, Shape(*p.x.shape, p.classes))) for p in problems]
+    problems = [
+        replace(p, recipe=for_shape(p.recipe, Shape(len(p.x), p.x.shape[1], p.classes))) for p in problems
+    ]
     open_places = [place for place, problem in enumerate(problems) if problem.options.decay == "auto"]
     linear = pls.fit([replace(problems[place], recipe=Recipe.of("pls")) for place in open_places])
     for place, fitted in zip(open_places, linear, strict=True):

@@ -21,6 +21,8 @@ POOL_BYTES = 48 << 20
 TEAM_BYTES = 40 << 10  # Blocks that take turns should share the first-level cache, if one fits there.
 SLICE_WORK = 100_000_000  # Slots times rows between two looks at Ctrl-C: some hundredths of a second.
 
+Start = Callable[[int], list[Array]]  # Gives a loop's starting weights.
+
 _compiled = functools.cache(kernel.Compiled)
 
 
@@ -28,7 +30,7 @@ _compiled = functools.cache(kernel.Compiled)
 class Network:
     problem: Problem
     loop: int
-    start: Callable[[int], list[Array]]  # A loop's starting weights.
+    start: Start  # Networks that share it share their settings too.
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class _Pool:
         self.step: int = 0
 
     def _fill(self, networks: Sequence[Network], inputs: int) -> None:
-        plan, orders, facts = self.plan, {}, []
+        plan, orders, columns, facts = self.plan, {}, {}, []
         previous = None
         # Filling a block lane by lane would fetch each of its cache lines once for every lane.
         staged = np.empty((plan.lanes, self.rows, plan.record(inputs)), np.float32)
@@ -88,11 +90,13 @@ class _Pool:
                 previous, records = problem, np.empty((self.rows, given + INPUTS), np.float32)
                 records[:, ROW_WEIGHT], records[:, LABEL] = problem.weights, problem.y
                 records[:, INPUTS:] = problem.x
-                terms = max(np.count_nonzero(problem.train), 1) * plan.units[-1]
+                terms = max(int(problem.train.sum()), 1) * plan.units[-1]
             if network.loop not in orders:
                 orders[network.loop] = _row_order(problem, network.loop)
+            if (key := (network.start, network.loop)) not in columns:
+                columns[key] = _starting_column(plan, network, inputs)
             order, (block, lane) = orders[network.loop], divmod(index, plan.lanes)
-            self.states[block, :, lane] = _starting_column(plan, network, inputs)
+            self.states[block, :, lane] = columns[key]
             staged[lane, :, : given + INPUTS] = records if order is None else records.take(order, 0)
             staged[lane, :, given + INPUTS :] = 0
             if lane == plan.lanes - 1 or index == len(networks) - 1:

@@ -33,7 +33,7 @@ class Rotation:
     @classmethod
     def of(cls, problem: Problem) -> "Rotation | None":
         x, train = problem.x, problem.train
-        if not pays(problem.options, np.count_nonzero(train), x.shape[1], problem.classes):
+        if not pays(problem.options, int(train.sum()), x.shape[1], problem.classes):
             return None
         with np.errstate(all="ignore"):
             gram = x @ x.T if 2 * train.sum() > len(x) else (rows := x[train]) @ rows.T

@@ -60,7 +60,7 @@ def starting_weights(options: Options, sizes: tuple[int, ...], seed: int, loop: 
     layers = []
     for below, units in pairwise(sizes):
         if options.init == "Gauss":
-            layers.append(options.alfa + options.sigma * rng.standard_normal((below + 1, units)))
+            layers.append(options.alfa + float(options.sigma) * rng.standard_normal((below + 1, units)))
         else:
             layers.append(options.constant * rng.uniform(-1, 1, (below + 1, units)))
     if options.widrow:

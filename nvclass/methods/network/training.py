@@ -4,6 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from nvclass.methods.network.defaults import settled
 from nvclass.methods.network.kernel import processor
 from nvclass.methods.network.models import as_models, response_scale
 from nvclass.methods.network.plan import Plan
-from nvclass.methods.network.pool import Network, train_networks
+from nvclass.methods.network.pool import Network, Start, train_networks
 from nvclass.methods.network.rotation import Rotation
 from nvclass.methods.network.structure import layer_sizes, starting_weights, too_large_for_lanes, weight_count
 
@@ -24,10 +25,10 @@ _plan = functools.cache(Plan)
 class _Fit:
     """A problem, and what is trained in its place: a response in standard units, wide inputs rotated."""
 
-    def __init__(self, given: Problem, draw: Callable[..., list[Array]]) -> None:
+    def __init__(self, given: Problem, drawer: Callable[..., Start]) -> None:
         self.given = self.trained = given
-        self.draw = functools.partial(
-            draw, given.options, layer_sizes(given.options, given.x.shape[1], given.classes), given.seed
+        self.draw = drawer(
+            given.options, layer_sizes(given.options, given.x.shape[1], given.classes), given.seed
         )
         if not given.classes:
             mean, deviation = response_scale(given)
@@ -37,12 +38,14 @@ class _Fit:
         if self.rotation:
             self.trained = replace(self.trained, x=self.rotation.inputs)
 
-    def start(self, loop: int) -> list[Array]:
-        layers = self.draw(loop)
-        if not self.rotation:
-            return layers
-        self.rotated_starts[loop] = self.rotation.apply(layers[0])
-        return [self.rotated_starts[loop], *layers[1:]]
+    def network(self, loop: int) -> Network:
+        return Network(self.trained, loop, self._rotated_start if self.rotation else self.draw)
+
+    def _rotated_start(self, loop: int) -> list[Array]:
+        assert self.rotation
+        first, *upper = self.draw(loop)
+        self.rotated_starts[loop] = self.rotation.apply(first)
+        return [self.rotated_starts[loop], *upper]
 
     def first_layers(self, trained: Array) -> Array:
         """Each loop's, for the given inputs."""
@@ -55,9 +58,13 @@ class _Fit:
 
 
 def fit_batch(problems: Sequence[Problem]) -> list[Fitted]:
-    # Folds share their starting weights. A lone fit may be too large to keep them.
-    draw = functools.cache(starting_weights) if len(problems) > 1 else starting_weights
-    fits, groups = [_Fit(problem, draw) for problem in settled(problems)], defaultdict(list)
+    @functools.cache
+    def drawer(*settings: Any) -> Start:
+        """Folds share their starting weights. A lone fit may be too large to keep them."""
+        draw = functools.partial(starting_weights, *settings)
+        return functools.cache(draw) if len(problems) > 1 else draw
+
+    fits, groups = [_Fit(problem, drawer) for problem in settled(problems)], defaultdict(list)
     for fit in fits:
         # Tables of about one width train together, padded to the widest.
         problem, plan = fit.trained, choose_plan(fit.trained)
@@ -82,12 +89,10 @@ def _train_group(plan: Plan, group: Sequence[_Fit], report: Callable[[float], No
             fit.trained.x.shape[1], fit.given.x.shape[1], fit.given.options.loops, bool(fit.rotation)
         ].append(fit)
     networks = [
-        Network(fit.trained, loop, fit.start)
-        for (*_, loops, _), fits in kinds.items()
-        for fit in fits
-        for loop in range(loops)
+        fit.network(loop) for (*_, loops, _), fits in kinds.items() for fit in fits for loop in range(loops)
     ]
-    trained, fitted, first = train_networks(plan, networks, report), {}, 0
+    trained, first = train_networks(plan, networks, report), 0
+    fitted: dict[_Fit, Fitted] = {}
     for (inputs, _, loops, rotated), fits in kinds.items():
         part, first = slice(first, first + len(fits) * loops), first + len(fits) * loops
         views = plan.weight_views(trained.columns[part].reshape(len(fits), loops, -1), inputs)
