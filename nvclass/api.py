@@ -38,7 +38,7 @@ def run(settings: str | os.PathLike[str] | Mapping[str, Any] | None = None, **ke
     Raises InputError for bad settings or data, and RunError if the computation fails.
     """
     file = None if settings is None or isinstance(settings, Mapping) else Path(settings)
-    sources, frames = [], {}
+    sources, frames = [], dict[str, Any]()
     for values in (settings if isinstance(settings, Mapping) else {}, keys):
         given = {name: value for name, value in values.items() if hasattr(value, "columns")}
         frames = {name: frame for name, frame in frames.items() if name.lower() not in map(str.lower, values)}

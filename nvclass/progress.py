@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 
+LONG_SECONDS = 15  # A longer run is announced.
+
 
 class Watcher:
     """Ignores everything. The command line installs one that draws a bar."""

@@ -5,15 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from nvclass.data import Array, Coded, Feature
+from nvclass.prepare.preparation import Preparation
 
 USABLE, EMPTY, FAR, NO_LOGARITHM = range(4)
 FAR_ALONE, FAR_TOGETHER = 200, 4  # In widths of the training range: for one column, and for half of them.
+DEVIATIONS = 3
 FEW_ROWS = 10  # The range of fewer rows is too narrow to go by as it is.
 
 
 def column_ranges(x: Array) -> Array:
     """(2, features): the least and greatest values; NaN for an empty column."""
     return np.array([np.fmin.reduce(x), np.fmax.reduce(x)])
+
+
+def assumed_ranges(preparation: Preparation, features: int) -> Array:
+    """For a model of format 1, which kept none: a few deviations about each standardised column's mean."""
+    ranges = np.full((2, features), np.nan)
+    if not preparation.transform:
+        ends = preparation.centre + np.outer([-DEVIATIONS, DEVIATIONS], preparation.spread)
+        ranges[:, preparation.source[preparation.chosen]] = ends
+    return ranges
 
 
 def unusable(x: Array, ranges: Array, rows: int, used: Array, numeric: Array, logged: Array) -> Array:

@@ -46,8 +46,7 @@ class Dependence:
         if not (pairs and squares):
             return cls(groups, 1.0)
         sums = np.bincount(groups, ranks)
-        correlation = max((sums @ sums - squares) / pairs / (squares / len(scores)), 0)
-        return cls(groups, min(float(correlation), 1.0))
+        return cls(groups, float(np.clip((sums @ sums - squares) / pairs / (squares / len(scores)), 0, 1)))
 
 
 def effective_size(hits: Array, among: Array, dependences: Sequence[Dependence], refitted: bool) -> float:
@@ -60,10 +59,15 @@ def effective_size(hits: Array, among: Array, dependences: Sequence[Dependence],
     share = float(hits.sum()) / total if total else 0
     for one in dependences if total else ():
         found, sizes = np.bincount(one.groups, hits), np.bincount(one.groups, among)
-        count, least = np.count_nonzero(sizes), total**2 / (sizes @ sizes)  # If a group's rows all agree.
+        count, least = (
+            int(np.count_nonzero(sizes)),
+            float(total**2 / (sizes @ sizes)),
+        )  # If a group's rows all agree.
         estimate = total / (1 + one.correlation * (total / least - 1)) if count > 1 else least
         if count > 1 and 0 < share < 1:
-            variance = max(np.sum((found - share * sizes) ** 2) / total**2 * count / (count - 1), 1e-300)
+            variance = max(
+                float(np.sum((found - share * sizes) ** 2)) / total**2 * count / (count - 1), 1e-300
+            )
             estimate = min(estimate, share * (1 - share) / variance * (Z / _student(max(least - 1, 1))) ** 2)
         size = min(size, max(estimate, least))
     return size * REFITTED if refitted else size
@@ -77,8 +81,8 @@ def _student(freedom: float) -> float:
 def share(hits: Array, among: Array, dependences: Sequence[Dependence] = (), refitted: bool = False) -> Share:
     """The share of hits among some predictions, both (repeats, rows). Repeats add no evidence."""
     if not dependences:
-        total, factor = np.count_nonzero(np.broadcast_to(among, hits.shape)), REFITTED if refitted else 1
-        return wilson(np.count_nonzero(hits & among) / max(total, 1), total / len(hits) * factor)
+        total, factor = int(np.count_nonzero(np.broadcast_to(among, hits.shape))), REFITTED if refitted else 1
+        return wilson(int(np.count_nonzero(hits & among)) / max(total, 1), total / len(hits) * factor)
     hits, among = (hits & among).mean(axis=0), np.broadcast_to(among, hits.shape).mean(axis=0)
     value = min(float(hits.sum() / (among.sum() or 1)), 1.0)
     return wilson(value, effective_size(hits, among, dependences, refitted))

@@ -100,7 +100,7 @@ def settle_missing(data: Dataset, table: Table, policy: str, keep_place: bool = 
         void = gaps.all(axis=1)
         table.decisions["Missing"] = f"{found}, imputed"
         if not keep_place or (rows & ~void).any():
-            table.notes.append(f"{found}: filled in from the training rows.")
+            table.notes.append(f"{found}. For a model, they are filled in from the training rows.")
         if void.any() and not keep_place:  # For new rows, the answers say so.
             table.notes.append(f"No feature has a value on line {listed(lines[void].tolist())}.")
         return data

@@ -20,14 +20,12 @@ from nvclass.wording import counted, duration
 
 __all__ = ["apply", "preview", "run"]
 
-LONG_SECONDS = 15
-
 
 def run(context: Context) -> Outcome:
     options, data = context.options(ClusterOptions), context.patterns("named")
     new_rows = context.test_vectors(data.layout)
     cost = estimate(data, options)
-    if (seconds := cost.seconds / min(context.workers, cost.pieces)) >= LONG_SECONDS:
+    if (seconds := cost.seconds / min(context.workers, cost.pieces)) >= progress.LONG_SECONDS:
         work = _work(data, options, cost)
         progress.say(f"{work} It should take {duration(seconds)}. {cost.quicker} would be quicker.")
     analysis = analyse(data, options, context.seed, context.executor)

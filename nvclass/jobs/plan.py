@@ -19,10 +19,10 @@ from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED
 from nvclass.keys import as_alternatives
 from nvclass.methods import load_method
+from nvclass.progress import LONG_SECONDS
 from nvclass.wording import counted, duration
 
 MOST_FITS = 10**8
-LONG_SECONDS = 15
 FORMULA_FITS = 10  # What a whole leave-one-out by formula costs.
 CURVE_FITS = 3  # What a learning curve's sizes cost together.
 

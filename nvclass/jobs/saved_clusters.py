@@ -8,13 +8,11 @@ import numpy as np
 from nvclass.clustering.agreement import Agreement, Match
 from nvclass.clustering.models import MODEL_TYPES, ClusterModel
 from nvclass.data import Array, Dataset
-from nvclass.engine.ranges import FEW_ROWS, column_ranges, reasons, unusable
+from nvclass.engine.ranges import FEW_ROWS, assumed_ranges, column_ranges, reasons, unusable
 from nvclass.io.model import SavedModel
 from nvclass.jobs.outcome import Outcome
 from nvclass.report.cluster import membership
 from nvclass.wording import counted
-
-DEVIATIONS = 3  # Format 1 kept no ranges, so this many deviations about the mean stand in for them.
 
 
 def as_saved(model: ClusterModel, data: Dataset, match: Match) -> SavedModel:
@@ -58,7 +56,6 @@ def _unusable(saved: SavedModel, model: ClusterModel, x: Array) -> Array:
     if inputs := model.inputs:
         columns, preparation = inputs.columns, inputs.preparation
         _, numeric[columns], logged[columns] = preparation.roles(len(columns))
-        if not preparation.transform:
-            assumed[:, columns] = preparation.centre + np.outer([-DEVIATIONS, DEVIATIONS], preparation.spread)
+        assumed[:, columns] = assumed_ranges(preparation, len(columns))
     ranges, rows = saved.arrays.get("ranges", assumed), saved.header.get("training_rows", FEW_ROWS)
     return unusable(x, ranges, rows, used, numeric, logged)

@@ -3,11 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from nvclass.data import Array, Dataset, part_of, prefixed
 from nvclass.engine import overlap
 from nvclass.engine.model import Model
+from nvclass.engine.ranges import assumed_ranges
 from nvclass.engine.training import Trained
 from nvclass.errors import require
 from nvclass.explain.rows import Examples, explain_rows
@@ -15,8 +14,6 @@ from nvclass.io.model import SavedModel
 from nvclass.keys import show
 from nvclass.methods import load_method
 from nvclass.seismic.columns import provenance
-
-DEVIATIONS = 3  # Format 1 kept no ranges, so so many deviations about the mean stand in for them.
 
 
 def as_saved(trained: Trained, data: Dataset, explain: bool, **header: Any) -> SavedModel:
@@ -41,15 +38,8 @@ def restore(saved: SavedModel) -> Model:
     model = Model.from_arrays(
         header["method"], len(saved.layout.classes), header["training_rows"], saved.arrays
     )
-    if (
-        model.ranges is None
-        and header["settings"].get("Scaling") == "Yes"
-        and not model.preparation.transform
-    ):
-        preparation, ranges = model.preparation, np.full((2, len(saved.layout.features)), np.nan)
-        ends = preparation.centre + np.array([[-DEVIATIONS], [DEVIATIONS]]) * preparation.spread
-        ranges[:, preparation.source[preparation.chosen]] = ends
-        return replace(model, ranges=ranges)
+    if model.ranges is None and header["settings"].get("Scaling") == "Yes":
+        return replace(model, ranges=assumed_ranges(model.preparation, len(saved.layout.features)))
     return model
 
 
