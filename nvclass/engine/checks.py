@@ -41,3 +41,6 @@ def mismatches(study: Study, data: Dataset, fits: int = 1, permutations: int = 0
     if decisions.sensitivity and decisions.positive is None:
         cause = "Sensitivity needs to know which class to catch."
         yield SettingError("Sensitivity", cause, f"Set Positive to one of {named(classes)}.")
+    if decisions.sensitivity and decisions.min_confidence:
+        cause = "MinConfidence would leave unanswered the doubtful rows that Sensitivity must catch."
+        yield SettingError("MinConfidence", cause, "Set one of the two.")

@@ -112,11 +112,14 @@ class Study:
         if self.samples is None:
             return replace(self, target=replace(self.target, y=rng.permutation(y)))
         _, first, member = np.unique(self.samples, return_index=True, return_inverse=True)
+        if not self.classes:  # Groups trade their means, and each shuffles its own departures from it.
+            means = np.bincount(member, y) / np.bincount(member)
+            moved = rng.permutation(means)[member] + _within(member, y - means[member], rng)
+            return replace(self, target=replace(self.target, y=moved))
         label = y[first]
         pure = np.bincount(member, y != label[member]) == 0
         label[pure] = rng.permutation(label[pure])
-        shuffled = np.empty_like(y)
-        shuffled[np.argsort(member, kind="stable")] = y[np.lexsort((rng.random(len(member)), member))]
+        shuffled = _within(member, y, rng)
         return replace(self, target=replace(self.target, y=np.where(pure[member], label[member], shuffled)))
 
     @cached_property
@@ -183,3 +186,10 @@ class Study:
         elif (step := math.ceil(trials / count)) > LANES and batch > 1:
             step = math.ceil(step / LANES) * LANES
         return [range(start, min(start + step, trials)) for start in range(0, trials, step)]
+
+
+def _within(member: Array, values: Array, rng: "np.random.Generator") -> Array:
+    """The values shuffled inside each group."""
+    shuffled = np.empty_like(values)
+    shuffled[np.argsort(member, kind="stable")] = values[np.lexsort((rng.random(len(member)), member))]
+    return shuffled

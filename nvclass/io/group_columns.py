@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -26,8 +28,9 @@ from nvclass.wording import quoted
 EDGE_COLUMNS = 25  # In a wide table, identifiers stand at either end.
 SCREENED_ROWS = 500
 UNKNOWN = ("NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "null", "None", "-")  # These name no sample.
-# How a replicate's name ends: S1_2, S1-rep2.csv, S1 (2), S1b.
-_ENDING = re.compile(r"([-_ .#/(]+[^\W_]*?\d+\)?|[-_ .][^\W_]{1,5}|(?<=\d)[^\W\d_])(\.[A-Za-z]\w{1,4})?$")
+_PART = re.compile(r"\d+|[^\W\d_]+")  # Of a name such as S1-rep2.csv.
+_JOINTS = "-_ .#/()"
+PARTS_TRIED = (-1, -2, -3, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,19 @@ class GroupColumn:
     values: Coded  # For every row of the table, also those that the data leave out.
     unit: str | None = None
     measured: bool = False  # A property of the sample, such as an event's latitude, which stays a feature.
-    by_stem: bool = False  # The cells differ, but only in their endings.
+    by_stem: bool = False  # The cells differ, but only as replicates' names do.
 
     def codes(self, data: Dataset) -> Array:
         return self.values.codes[data.row_numbers - 1]
 
 
 def read_group_column(table: Table, column: int, gaps: Sequence[str] = UNKNOWN) -> GroupColumn:
-    return GroupColumn(column, encode(table.cells(column), (*BLANK, *table.style.missing_codes, *gaps)))
+    """Names that differ only in case are one, spelled as the first in order is."""
+    values = encode(table.cells(column), (*BLANK, *table.style.missing_codes, *gaps))
+    spellings = {name.casefold(): name for name in reversed(values.names)}
+    if len(spellings) < len(values.names):
+        values = encode([spellings[name.casefold()] if name else "" for name in values.text()])
+    return GroupColumn(column, values)
 
 
 def find_group_columns(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
@@ -64,7 +72,10 @@ def find_group_columns(table: Table, data: Dataset, candidates: Collection[int])
     if _target(data) is None or any(_agrees(data, one) for one in found):
         return found
     others = _numbered_samples(table, data, set(candidates).difference(named, texts))
-    return [*(others or _stems(table, data, set(texts).difference(one.column for one in found))), *found]
+    return [
+        *(others or _stems(table, data, {*texts, *named}.difference(one.column for one in found))),
+        *found,
+    ]
 
 
 def named_by_user(table: Table, data: Dataset, column: int) -> GroupColumn:
@@ -184,18 +195,38 @@ def _screened(table: Table, data: Dataset, target: Array, columns: list[int]) ->
 
 
 def _stems(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
-    """A column that gives each replicate its own name, by adding an ending to the sample's."""
+    """A column that names the samples, although a sample's cells are not all the same."""
     target = np.asarray(_target(data))
     for j in sorted(candidates):
-        head = table.cells(j)[:SCREENED_ROWS]
-        stems = {_ENDING.sub("", cell[:200].strip()) for cell in head}
-        if LEAST_VALUES <= len(stems) < len(set(head)) and table.names[j] not in data.feature_names:
-            values = encode([_ENDING.sub("", cell[:200]) for cell in table.text(j)])
-            one = GroupColumn(j, values, by_stem=True)
-            codes = one.codes(data)
-            if names_samples(codes, data, target, False, None) and are_alike(codes, data.x, target, None):
-                return [_with_unit(table, data, one)]
+        if table.names[j] in data.feature_names and not _is_named(table.names[j]):
+            continue
+        head = table.text(j)[:SCREENED_ROWS]
+        for reading in (_filled_down, *(partial(_without_part, place) for place in PARTS_TRIED)):
+            stems = reading(head)
+            if len(set(stems)) >= LEAST_VALUES and len(set(stems)) < len(set(head)):
+                one = GroupColumn(j, encode(reading(table.text(j))), by_stem=True)
+                codes = one.codes(data)
+                if names_samples(codes, data, target, False, None) and are_alike(codes, data.x, target, None):
+                    return [_with_unit(table, data, one)]
     return []
+
+
+def _filled_down(cells: Sequence[str]) -> list[str]:
+    """A sample's name may stand only in its first row."""
+    return list(accumulate(cells, lambda above, cell: cell or above))
+
+
+def _without_part(place: int, cells: Sequence[str]) -> list[str]:
+    """One part of a name may count the replicates: S1_2, S1b, rep2_S1, S1_2_raw.csv, 1.2."""
+
+    def stem(cell: str) -> str:
+        parts = list(_PART.finditer(cell[:200]))
+        if len(parts) < max(2, place + 1, -place):
+            return cell
+        start, end = parts[place].span()
+        return "".join([cell[:start].rstrip(_JOINTS), cell[end:]]).strip(_JOINTS)
+
+    return list(map(stem, cells))
 
 
 def _ranks(values: Array) -> Array:

@@ -101,7 +101,9 @@ def names_samples(codes: Array, data: Dataset, target: Array, numeric: bool, own
         return (erratic or score == 1) and are_alike(codes, data.x, target, own)
     changes = int(np.count_nonzero(np.diff(target[each])))
     erratic = changes >= 3 * len(np.unique(target)) and agreement(target, each[:-1], each[1:]) < 0.4
-    in_blocks = score == 1 and _in_blocks(codes, len(np.unique(target)))
+    steps = np.diff(data.x[each, own]) if own is not None else np.ones(1)
+    designed = steps[0] != 1 and np.allclose(steps, steps[0])  # Such as 20, 25 and 30 degrees.
+    in_blocks = score == 1 and not designed and _in_blocks(codes, len(np.unique(target)))
     return erratic or in_blocks or are_alike(codes, data.x, target, own)
 
 

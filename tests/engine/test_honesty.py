@@ -120,3 +120,12 @@ def test_records_of_one_event_stay_together_by_default(run, table):
     assert (together["settings"]["GroupColumn"], together["validation"]["folds"]) == ("event_id", 40)
     assert parted["error_rate"] == 0 < 0.35 < together["error_rate"]
     assert run(Ignore="[event_id]", **keys).json["validation"]["folds"] == 40
+
+
+def test_permutations_find_a_response_that_differs_mostly_between_groups(run, table):
+    rng, subject = np.random.default_rng(0), np.repeat(np.arange(15), 3)
+    level = rng.normal(size=15)[subject]
+    file = table(
+        level[:, None] + 0.1 * rng.normal(size=(45, 2)), level + 0.05 * rng.normal(size=45), subject=subject
+    )
+    assert run(TYPE="regress", PatternFile=file, Permutations=19, Folds=5).json["permutation_p"] == 1 / 20

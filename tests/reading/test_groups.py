@@ -57,7 +57,9 @@ def test_a_column_that_names_samples_groups_and_names_the_rows(load, name, cell,
     assert (data.groupings, data.feature_names) == ((), ["a", "b", "c"])
 
 
-@pytest.mark.parametrize("form", ["S{}_{}", "w{}-rep{}.csv", "ZT{} ({})", "{}{:c}"])
+@pytest.mark.parametrize(
+    "form", ["S{}_{}", "w{}-rep{}.csv", "ZT{} ({})", "{}{:c}", "rep{1}_S{0}", "S{}_{}_raw"]
+)
 def test_replicates_that_differ_only_in_their_ending(load, form):
     names = [form.format(subject, 97 + i % 3) for i, subject in enumerate(SUBJECT)]
     data = load(csv(name=names, **replicates()))
@@ -196,3 +198,18 @@ def test_a_row_counter_is_no_feature_whatever_its_name(load, counter):
 def test_whole_measurements_that_all_differ_are_no_counter(load):
     counts = np.random.default_rng(0).choice(100_000, 60, replace=False)
     assert load(csv(calcium=counts, **replicates())).feature_names[0] == "calcium"
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [lambda i, r: "" if r else f"S{i}", lambda i, r: f"{'sSS'[r]}{i}", lambda i, r: f"{i + 1}.{r + 1}"],
+)
+def test_names_given_once_in_any_case_or_as_decimals(load, cell):
+    data = load(csv(Sample=[cell(i, row % 3) for row, i in enumerate(SUBJECT)], **replicates()))
+    assert (parts(data.groupings[0]), data.feature_names) == (BY_SUBJECT, ["a", "b", "c"])
+
+
+def test_designed_levels_that_decide_the_class_stay_a_feature(load):
+    heat, noise = np.repeat(np.arange(20, 70, 5), 6), np.random.default_rng(0).normal(size=60).round(2)
+    data = load(csv(a=noise, heat=heat, **{"class": np.where(heat > 42, "melt", "solid")}))
+    assert (data.groupings, data.feature_names) == ((), ["a", "heat"])

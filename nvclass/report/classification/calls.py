@@ -21,7 +21,10 @@ def decision_rule(calls: Calls) -> str:
     rule, extras = calls.rule, calls.scores.extras
     if rule.positive is not None and "threshold" in extras:
         chosen = "the threshold of its fold" if calls.held_out else f"{extras['threshold'][0]:.3g}"
-        text = f"The call is {calls.classes[rule.positive]} if its probability reaches {chosen}."
+        text = (
+            f"The call is {calls.classes[rule.positive]} if its "
+            f"{'' if calls.members is None else 'mean '}probability reaches {chosen}."
+        )
     elif calls.members is not None:
         text = "The call is the class with the highest mean probability over the rows."
     elif rule.calibrated:

@@ -19,7 +19,7 @@ from nvclass.prepare.partition import class_counts
 from nvclass.report import candidates, procedure, refits
 from nvclass.report.classification import accuracy as figures
 from nvclass.report.classification import cautions
-from nvclass.report.classification.calls import call_table, unusable_notes
+from nvclass.report.classification.calls import call_table, decision_rule, unusable_notes
 from nvclass.report.classification.overview import overview_fields, overview_section
 from nvclass.report.classification.plots import score_plot
 from nvclass.report.document import Block, Section, Table
@@ -128,7 +128,7 @@ class ValidationView:
             yield from figures.accuracy_sections(self.by_group, named=True)
         yield from figures.accuracy_sections(self.by_row, named=self.leading is self.by_group)
         if self.by_group and self.leading is self.by_row and len(wrong := suspects(self.by_group.calls)):
-            caption = "Each call is the class with the highest mean probability over the rows."
+            caption = decision_rule(self.by_group.calls)
             yield Section(
                 f"{self.by_group.calls.noun.title()}s called wrongly",
                 [call_table(self.by_group.calls, wrong, caption)],
