@@ -37,11 +37,11 @@ class Rotation:
             return None
         with np.errstate(all="ignore"):
             gram = x @ x.T if 2 * train.sum() > len(x) else (rows := x[train]) @ rows.T
-        gram = gram[np.ix_(train, train)] if len(gram) == len(x) else gram
+        gram = gram[train].compress(train, axis=1) if len(gram) == len(x) else gram
         if not 0 < gram.trace() < 1e60:
             return None
         # Centred or repeated rows are dependent. This is far below what single precision can tell.
-        gram[np.diag_indices_from(gram)] += 1e-13 * gram.trace()
+        gram.flat[:: len(gram) + 1] += 1e-13 * gram.trace()
         return cls(problem, np.linalg.cholesky(gram))
 
     @property

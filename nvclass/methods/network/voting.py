@@ -56,7 +56,7 @@ def _in_chunks(arrays: Arrays, x: Array) -> Iterator[tuple[slice, Array]]:
 
 def output_sums(layers: Sequence[Array], columns: Array) -> Array:
     """The output units' sums in double precision, shaped (voters, outputs, rows)."""
-    z = np.minimum(np.maximum(columns, -1e100), 1e100)  # Units are saturated long before sums overflow.
+    z = columns.clip(-1e100, 1e100)  # Units are saturated long before sums overflow.
     for index, layer in enumerate(layers):
         z = layer[..., :-1, :].astype(float).swapaxes(-1, -2) @ (_logistic(z) if index else z)
         z += layer[..., -1, :, None]
