@@ -19,15 +19,15 @@ def fit(sample: Sample, settings: Array, rng: np.random.Generator, _final: bool)
     from nvclass.methods.auto.compiled.boost import add_trees
 
     columns = sample.best_columns()
-    x = _evened(sample.inputs.robust[:, columns])
+    x = sample.inputs.robust[:, columns]
     (rows, width), outputs = x.shape, len(sample.present)
     low, unit = x.min(axis=0), np.maximum(np.ptp(x, axis=0), 1e-9) / (CODES - 1)
     codes = np.ascontiguousarray(np.rint((x - low) / unit).T, np.uint8)
 
     most = min(MOST_TREES, (7 if sample.classes else 30) * math.sqrt(rows))
     stops = np.ceil(settings * most)
-    count, (depth, coarseness) = int(stops.max()), (6, 2) if rows > LARGE else (4, 5 if sample.classes else 4)
-    draws = (count, depth, math.ceil(math.sqrt(width)))
+    count, (depth, coarseness) = int(stops.max()), (6, 2) if rows > LARGE else (4, 4)
+    draws = (count, depth, round(1.2 * math.sqrt(width)))
     chances = np.cumsum(np.sqrt(sample.emphasis[columns]))
     candidates = np.searchsorted(chances, chances[-1] * rng.random(draws))
     column, cut = np.zeros((2, count, depth), int)
@@ -40,7 +40,7 @@ def fit(sample: Sample, settings: Array, rng: np.random.Generator, _final: bool)
 
 
 def evidence(arrays: Arrays, inputs: Inputs) -> Array:
-    values, x = arrays["values"], np.ascontiguousarray(_evened(inputs.robust).T)
+    values, x = arrays["values"], np.ascontiguousarray(inputs.robust.T)
     count, leaves, outputs = values.shape
     leaf = np.zeros((count, x.shape[1]), np.uint8)
     for level, (column, threshold) in enumerate(zip(arrays["column"].T, arrays["threshold"].T, strict=True)):
@@ -48,8 +48,3 @@ def evidence(arrays: Arrays, inputs: Inputs) -> Array:
     reached = values.reshape(-1, outputs).take(leaf + leaves * np.arange(count)[:, None], axis=0)
     sums = (np.arange(count) < arrays["stops"]) @ reached.reshape(count, -1).astype(float)
     return sums.reshape(len(sums), -1, outputs) / (3 if outputs > 1 else 1)
-
-
-def _evened(z: Array) -> Array:
-    """Nearly uniform if `z` is normal, so that the cuts lie where the rows do."""
-    return z / np.sqrt(2 + z * z)

@@ -59,7 +59,7 @@ def weigh(
     """`part` numbers each row's inner fold. A response must be standardised."""
     view = fit_scales(view, x)
     whole = Sample.of(Inputs.of(view, x), y, classify)
-    members = [member for member in members if len(member.settings(whole.classes))]
+    members = [member for member in members if member.suits(whole)]
     settings = [member.settings(whole.classes) for member in members]
     folds = list(_inner_folds(whole, part, rng))
     rows = np.concatenate([np.zeros(0, int), *(test for _, test in folds)])

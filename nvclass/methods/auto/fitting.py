@@ -16,7 +16,8 @@ from nvclass.methods.contract import Fitted, Problem
 from nvclass.prepare.partition import stratified_parts
 from nvclass.prepare.spectra import STEPS
 
-PARTS = 4
+PARTS = 5
+SMALL_CELLS = 1500  # Such a table gets one part fewer, to keep its leave-one-out quick.
 PILOTS = (LINEAR, GAUSSIAN)  # Quick members, which choose for all.
 STEP_GAIN = 3.0  # The fall in loss, in nats, that a spectral step must bring.
 LOGARITHM_RANGE = 3  # Over a smaller ratio the logarithm is nearly a line.
@@ -55,7 +56,7 @@ def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> 
     numeric = np.ones(x.shape[1], bool) if problem.numeric is None else problem.numeric
     groups = None if problem.groups is None else problem.groups[problem.train]
     strata = y if problem.classes else np.zeros(len(y), int)
-    part = stratified_parts(strata, groups, PARTS, rng)
+    part = stratified_parts(strata, groups, PARTS - 1 if x.size < SMALL_CELLS else PARTS, rng)
     task = Task(fit_gaps(x, numeric), x, y, problem.classes > 0, part, problem.seed)
     if explore and problem.recipe.spectral == "none":
         task = _with_best_step(task, numeric)

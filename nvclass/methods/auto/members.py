@@ -27,10 +27,13 @@ class Member:
     for_classes: Settings  # Empty if it does not serve that target.
     for_response: Settings
     most_classes: float = np.inf
+    fewest_columns: int = 0
+
+    def suits(self, sample: Sample) -> bool:
+        fits = sample.classes <= self.most_classes and sample.inputs.robust.shape[1] >= self.fewest_columns
+        return fits and len(self.settings(sample.classes)) > 0
 
     def settings(self, classes: int) -> Array:
-        if classes > self.most_classes:
-            return np.array(())
         return np.array(self.for_classes if classes else self.for_response, float)
 
     def penalties(self, classes: int) -> Array:
@@ -68,7 +71,12 @@ MEMBERS = (
         "scaled", "kernel ridge with learned scales", kernels.fit_scaled, kernels.evidence, KERNEL,
         ((0.5, 0.4), (0.5, 0.02), (4, 0.3)),
         grid((0.03,), (0.1, 0.01, 1e-3, 1e-4, 1e-6)) + grid((0.4, 4), (1, 0.2, 0.03, 0.003))),
-    Member("trees", "randomised trees", forests.fit, forests.evidence, (), ONE_SETTING, ONE_SETTING),
+    Member(
+        "trees", "randomised trees", forests.fit_axis_aligned, forests.evidence, (),
+        ONE_SETTING, ONE_SETTING),
+    Member(
+        "oblique", "oblique randomised trees", forests.fit_oblique, forests.evidence, (),
+        ONE_SETTING, (), fewest_columns=forests.MIXED + 1),
     Member(
         "boosted", "boosted trees", boosting.fit, boosting.evidence, ("share of trees",),
         grid((0.2, 0.5, 1)), grid((0.06, 0.12, 0.25, 0.5, 1)), most_classes=20),

@@ -3,14 +3,12 @@
 import numpy as np
 
 from nvclass.data import Array, Arrays, part_of, prefixed
-from nvclass.methods.auto import forests
 from nvclass.methods.auto.inputs import Inputs
 from nvclass.methods.auto.members import MEMBERS
 from nvclass.methods.contract import Estimates, Scores
 
 ROWS_AT_ONCE = 512
 LEAST_LOGARITHM = -700  # Its exponential is above 0.
-EVIDENCE = {member.name: member.evidence for member in MEMBERS} | {"oblique": forests.evidence}
 FORMAT_1_MEMBERS = {
     "linear": "linear",
     "quadratic": "quadratic",
@@ -45,15 +43,13 @@ def in_response_units(arrays: Arrays, scores: Array) -> Array:
 
 
 def _sum(arrays: Arrays, x: Array) -> Array:
-    models = [
-        (evidence, model) for name, evidence in EVIDENCE.items() if (model := part_of(arrays, f"{name}."))
-    ]
+    models = [(member, model) for member in MEMBERS if (model := part_of(arrays, f"{member.name}."))]
     total = np.tile(arrays["offsets"], (len(x), 1))
     for start in range(0, len(x), ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
         inputs = Inputs.of(arrays, x[rows])
-        for evidence, model in models:
-            total[rows] += np.einsum("s,s...->...", model["multiples"], evidence(model, inputs))
+        for member, model in models:
+            total[rows] += np.einsum("s,s...->...", model["multiples"], member.evidence(model, inputs))
     return total
 
 

@@ -21,7 +21,7 @@ STEP_TITLES = {
 
 
 def describe(view: MethodView) -> list[Section]:
-    tried = np.flatnonzero(view.traces[0]["choices"] >= 0)
+    tried = np.flatnonzero(np.max([trace["choices"] for trace in view.traces], axis=0) >= 0)
     answers = "log odds" if view.classes else "predictions"
     blocks: list[Block] = [
         f"Method=auto tries {len(tried)} kinds of model on inner folds of the training rows. Each keeps its "
