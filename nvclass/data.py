@@ -147,6 +147,7 @@ class Dataset:
     times: Array | None = None  # Numbers that order the rows, from TimeColumn.
     # True where a cell was below an unstated limit. `x` has half its column's least positive value there.
     below_limit: Array | None = None
+    chosen_classes: bool = False  # The key Classes picked them.
     giveaways: tuple[tuple[str, ...], ...] = ()  # Features that give the label away, alone or together.
     carried: Mapping[str, Sequence[str]] = field(default_factory=dict)
 

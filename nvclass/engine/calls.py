@@ -25,6 +25,7 @@ class Rule:
     positive: int | None = None
     sensitivity: float | None = None
     priors: str | tuple[float, ...] = "data"
+    chosen_classes: bool = False  # Classes was set, so rows of other classes are not scored.
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,12 @@ class Calls:
     def scored(self) -> Array:
         if self.truth is None:
             return np.zeros(len(self.rows), bool)
-        return (self.truth.codes >= 0) & (True if self.unscored is None else ~self.unscored)
+        known = len(self.classes if self.rule.chosen_classes else self.truth.names)
+        return (
+            (self.truth.codes >= 0)
+            & (self.truth.codes < known)
+            & (True if self.unscored is None else ~self.unscored)
+        )
 
     @cached_property
     def wrong(self) -> Array:

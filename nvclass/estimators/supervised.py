@@ -36,7 +36,7 @@ from nvclass.engine.training import fit
 from nvclass.errors import InputError, raise_all
 from nvclass.estimators.common import NUMBERS, ImputingEstimator, as_seed, has_text
 from nvclass.execution.executor import Executor
-from nvclass.io.cells import in_order
+from nvclass.io.cells import encode, in_order
 from nvclass.io.copies import find_copies
 from nvclass.io.frames import from_arrays
 from nvclass.io.model import SavedModel, model_bytes
@@ -110,8 +110,7 @@ class _Supervised(ImputingEstimator):
             text = re.sub(r"(?m)^settings: ", "", str(error))
             raise InputError(re.sub(r"\w+", lambda word: fields.get(word[0], word[0]), text)) from None
 
-    def _train(self, data: Dataset, groups: Any) -> None:
-        values = self._settings()
+    def _train(self, data: Dataset, groups: Any, values: dict[str, Any]) -> None:
         self._check_names(values)
         keys = self._keys()
         given = {"TYPE": self._job, "PatternFile": "-"} | {
@@ -163,8 +162,14 @@ def _groupings(data: Dataset, groups: Any) -> tuple[Grouping, ...]:
     values = find_copies(data) if groups is None else column_or_1d(groups)
     if values is None:
         return ()
-    names, codes = np.unique(values, return_inverse=True)
-    return (Grouping(None, Coded(tuple(map(str, names)), codes)),)
+    gaps = [
+        one is None or str(one) in ("nan", "<NA>") for one in values.tolist()
+    ]  # Each is a group of its own.
+    names = [
+        f"row {row}" if gap else str(one)
+        for row, (one, gap) in enumerate(zip(values.tolist(), gaps, strict=True))
+    ]
+    return (Grouping(None, encode(names, ())),)
 
 
 class Classifier(ClassifierMixin, _Supervised):
@@ -191,7 +196,12 @@ class Classifier(ClassifierMixin, _Supervised):
         texts = [str(int(one) if isinstance(one, float) else one) for one in self.classes_.tolist()]
         names = tuple(in_order(set(texts)))  # The command sorts "9" before "10".
         self._places = np.array([names.index(text) for text in texts])
-        self._train(replace(data, labels=Coded(names, self._places[codes])), groups)
+        values = self._settings()
+        if values.get("positive") in self.classes_.tolist():
+            values["positive"] = texts[self.classes_.tolist().index(values["positive"])]
+        if np.shape(values.get("priors")) == self.classes_.shape:
+            values["priors"] = np.asarray(values["priors"])[np.argsort(self._places)]
+        self._train(replace(data, labels=Coded(names, self._places[codes])), groups, values)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -224,7 +234,9 @@ class Regressor(RegressorMixin, _Supervised):
         """Folds keep the rows of a group together."""
         data, y = self._table(X, y, fewest=3)
         self._train(
-            replace(data, response=check_array(y, ensure_2d=False, dtype=float, input_name="y")), groups
+            replace(data, response=check_array(y, ensure_2d=False, dtype=float, input_name="y")),
+            groups,
+            self._settings(),
         )
         return self
 

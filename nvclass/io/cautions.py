@@ -44,7 +44,7 @@ def _spellings(subject: str, names: Sequence[str], kind: str) -> Iterator[str]:
 def _rare_classes(names: Sequence[str], codes: Array) -> Iterator[str]:
     counts = np.bincount(codes[codes >= 0], minlength=len(names))
     if lone := [name for name, count in zip(names, counts, strict=True) if count == 1]:
-        yield f"Class {named(lone)} has only one row. It is kept, but leave-one-out cannot get it right."
+        yield f"A class with only one row is kept, but cross-validation cannot get it right: {named(lone)}."
 
 
 def _constant(data: Dataset) -> Iterator[str]:
@@ -54,7 +54,7 @@ def _constant(data: Dataset) -> Iterator[str]:
     if constant := [
         names[j] for j in flat if not np.fmin.reduce(data.x[:, j]) < np.fmax.reduce(data.x[:, j])
     ]:
-        yield f"Column {named(constant)} is constant. It is kept, and tells nothing."
+        yield f"A constant column is kept, and tells nothing: {named(constant)}."
 
 
 def _duplicates(data: Dataset, supervised: bool) -> Iterator[str]:

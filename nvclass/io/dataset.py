@@ -16,7 +16,7 @@ from nvclass.io.groups import groupings
 from nvclass.io.identifiers import counters
 from nvclass.io.labels import check_classes, with_label
 from nvclass.io.options import ReadOptions
-from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, NOT_MEASURED, Roles, assign_roles
+from nvclass.io.roles import BOOKKEEPING, IDENTIFIER, IGNORED, NOT_MEASURED, RARE_TEXT, Roles, assign_roles
 from nvclass.io.table import TableSource, open_table
 from nvclass.io.times import read_times
 from nvclass.wording import listed, named, quoted
@@ -65,10 +65,12 @@ def dataset_of(
     if supervised:
         data = replace(data, giveaways=find_giveaways(data))
     table.notes.extend(cautions(data, supervised))
-    stems = [table.names[one.column] for one in found if one.by_stem]  # New rows must show these anew.
+    stems = [
+        table.names[one.column] for one in (*chosen, *found) if one.by_stem
+    ]  # New rows must show these anew.
     groups = {one.name: one.unit for one in data.groupings if one.name and one.name not in stems}
     origin = replace(data.origin, groups=tuple(groups.items()), relabel=columns.renames)
-    return assemble.finish(replace(data, origin=origin), table), roles
+    return assemble.finish(replace(data, origin=origin, chosen_classes=bool(columns.classes)), table), roles
 
 
 def _check_features(table: Table, roles: Roles, levels: bool = False) -> None:
@@ -111,6 +113,7 @@ def _counters(data: Dataset, roles: Roles, groups: list[GroupColumn]) -> list[in
 
 def _without(data: Dataset, table: Table, roles: Roles, reasons: dict[int, str]) -> Dataset:
     """Leave out features whose values show another role, unless a key asks for them."""
+    roles.left_out |= {j: reason for j, reason in reasons.items() if roles.left_out.get(j) == RARE_TEXT}
     gone = {j: reason for j, reason in reasons.items() if j in roles.features and j not in roles.chosen}
     if not gone:
         return data

@@ -85,6 +85,8 @@ def named_by_user(table: Table, data: Dataset, column: int) -> GroupColumn:
         cause = f"The group column {quoted(table.names[column])} is empty here."
         remedy = "Give every row a group, or remove GroupColumn."
         raise table.error(cause, remedy, data.row_numbers[empty.argmax()] - 1)
+    if not _repeats(table, column) and _target(data) is not None and (stems := _stems(table, data, [column])):
+        return stems[0]
     is_thing = column_names.thing(table.names[column]) or _groups_rows(table, data, one)
     return _with_unit(table, data, one) if is_thing else one
 

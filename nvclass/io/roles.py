@@ -21,6 +21,7 @@ NOT_MEASURED = "not measured"
 _WITH_UNIT = re.compile(r"[<>≤≥~$€£(]?\s?[-+−]?[$€£]?(\d[\d.,' ]*)(\D{0,12})")
 _CODE = re.compile(r"[^\W\d_].*\d.*|\d+[-/_]?[^\W\d_]+[-/_]?\d.*")
 _AS_CATEGORIES = "If the column holds categories, name it in Categorical=; to leave it out, in Ignore=."
+RARE_TEXT = "text that seldom repeats"
 
 
 @dataclass
@@ -191,7 +192,7 @@ def _judge_text(table: Table, j: int, coded: Coded, chosen: bool) -> str | None:
     if not chosen and len(coded.names) == table.rows > 1:
         return IDENTIFIER
     if not chosen and len(coded.names) > max(20, filled / 2):
-        return "text that seldom repeats"
+        return RARE_TEXT
     if j not in table.strings and np.isfinite(table.values(j)).any():
         table.numbers(j, _AS_CATEGORIES)
     return None

@@ -206,7 +206,9 @@ def _choose_validation(starter: Starter, data: Dataset) -> None:
         starter.comment(f"{together} are held out together. GroupColumn=none would part them.")
     if any(map(starter.has, ("Validation", "Folds", "TimeColumn"))):
         return
-    if folds > LOO_FOLDS or (folds > 20 and folds * len(data.features) > LOO_CELLS):
+    if starter.has("Repeats"):
+        starter.set("Validation", "kfold", "Leave-one-out has no folds to redraw.")
+    elif folds > LOO_FOLDS or (folds > 20 and folds * len(data.features) > LOO_CELLS):
         starter.set("Validation", "kfold", "Leave-one-out would be slow on a table of this size.")
     if "fold" in data.origin.columns and not starter.has("GroupColumn"):
         starter.comment("To use this table's own folds, put this in place of any Validation.")

@@ -31,7 +31,7 @@ def rule_of(study: Study) -> Rule:
 def as_model(
     study: Study, trained: Trained, data: Dataset, measured: tuple[Accuracy, Folds] | None = None
 ) -> SavedModel:
-    rule = replace(rule_of(study), priors=trained.recipe.priors)
+    rule = replace(rule_of(study), priors=trained.recipe.priors, chosen_classes=data.chosen_classes)
     header = {name: value for name, value in asdict(rule).items() if name != "calibrated"}
     if measured:
         header["validation"] = track_record(*measured)
@@ -52,6 +52,7 @@ def calls_for(saved: SavedModel, data: Dataset, row: int | None = None) -> Calls
         header.get("positive"),
         header.get("sensitivity"),
         priors if isinstance(priors, str) else tuple(priors),
+        bool(header.get("chosen_classes")),
     )
     shared = saved_model.shared_rows(saved, data) if data.labels and row is None else None
     return Calls(data, rows, saved.layout.classes, [scores], rule, unscored=shared)

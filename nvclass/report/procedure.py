@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from nvclass.data import Dataset
+from nvclass.data import Array, Dataset
 from nvclass.engine.crossval import HeldOut
 from nvclass.engine.folds import Folds
+from nvclass.engine.ranges import reasons
 from nvclass.engine.study import Study
 from nvclass.methods import load_method
 from nvclass.methods.recipe import Recipe
@@ -37,6 +38,8 @@ def held_together(data: Dataset) -> str:
     count = counted(len(first.values.names), first.unit or "group")
     subject = "Copies of a row" if first.name is None else f"Rows with the same {quoted(first.name)}"
     text = f"{subject} were held out together ({count})."
+    if len(first.values.names) == len(data.x):
+        text = f"No two rows share a {quoted(str(first.name))}, so each was held out alone."
     if names := [grouping.name for grouping in others if grouping.name is not None]:
         text += f" No training row shared its {named(names)} with a held-out row."
     if any(grouping.name is None for grouping in others):
@@ -80,3 +83,12 @@ def constant_notes(held_out: HeldOut) -> Iterator[str]:
         name for name, count in held_out.tally("constant").items() if count < len(held_out.folds)
     ]:
         yield f"Constant in some folds' training rows, and so without effect there: {listed(sometimes)}."
+
+
+def unusable_notes(found: Array, data: Dataset, rows: Array, opening: str = "No answer") -> Iterator[str]:
+    """`found` is the extra `unusable`, for these rows of the table."""
+    why = reasons(found[: len(rows)], data.features)
+    for code, reason in enumerate(why.names[:5]):
+        marked = rows[why.codes == code]
+        names = listed([*map(data.row_name, marked[:8]), *marked[8:]])
+        yield f"{opening} for {counted(len(marked), 'row')} ({reason}): {names}."

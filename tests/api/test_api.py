@@ -166,3 +166,14 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
     exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert "['setosa']" in capsys.readouterr().out
+
+
+def test_parameters_follow_the_labels_as_given():
+    x, y = blobs([30, 30], gap=0.5)
+    numbered = Classifier("lda", priors=[0.999, 0.001]).fit(x, np.where(y == "a", "2", "10"))
+    assert set(numbered.predict(x)) == {numbered.classes_[0]} == {"10"}
+    groups = [None, *map(str, np.arange(59) // 2)]
+    assert (
+        Classifier("lda", positive=True, sensitivity=0.95).fit(x, y == "b", groups).predict(x)[30:].mean()
+        > 0.9
+    )

@@ -119,3 +119,19 @@ def test_one_run_saves_the_model_that_training_would_with_its_error(run, table, 
     )
     assert first.json["predictions"] == second.json["predictions"]
     assert first.json["model_validation"]["error_rate"] == validated["error_rate"]
+
+
+def test_classes_that_were_left_out_are_called_but_not_scored(run, table):
+    files = {
+        "PatternFile": table(*blobs([10, 10, 10], gap=9)),
+        "TestVector": table(*blobs([5, 5, 5], gap=9, seed=1), "new.csv"),
+    }
+    result = run(TYPE="1_2", Method="lda", Classes="[a, b]", **files).json
+    assert (result["errors"], result["scored"], len(result["predictions"])) == (0, 10, 15)
+
+
+def test_class_shares_that_reveal_the_label_earn_no_verdict(run, table):
+    file = table(np.full((41, 1), 7.3), ["a"] * 28 + ["b"] * 13)
+    found = run(TYPE="2_2", PatternFile=file, Method="margin", Priors="equal", Validation="loo")
+    assert found.json["better_than_guessing"] is False
+    assert "reveal the held-out label" in found.report.split("Methods paragraph")[1]

@@ -93,4 +93,4 @@ def test_holding_one_out_is_a_row_of_leave_one_out(run, table, method):
 def test_a_class_without_training_rows_is_never_called(run, table, method, sizes):
     result = run(TYPE="2_2", PatternFile=table(*blobs(sizes, gap=5)), Method=method, Trees=20).json
     assert result["predictions"][-1]["predicted"] != result["predictions"][-1]["true"]
-    assert any("leave-one-out cannot get it right" in note for note in result["notes"])
+    assert any("cannot get it right" in note for note in result["notes"])

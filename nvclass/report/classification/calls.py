@@ -1,6 +1,6 @@
 """A classifier's calls: as a table, as CSV columns and as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from nvclass.explain.rows import Examples
 from nvclass.report.document import Cell, Table
 from nvclass.report.explanations import explanation_columns, explanation_fields
 from nvclass.report.records import predictions, records
-from nvclass.wording import counted, listed
 
 CLASSES_SPELLED_OUT = 4
 
@@ -41,14 +40,6 @@ def decision_rule(calls: Calls) -> str:
     if rule.min_confidence:
         text += f" A call whose probability is below {rule.min_confidence:g} is {INDETERMINATE}."
     return text
-
-
-def unusable_notes(calls: Calls) -> Iterator[str]:
-    codes = np.where(calls.usable, -1, calls.reasons.codes) if not calls.usable.all() else np.arange(0)
-    for code in sorted(set(codes.tolist()) - {-1})[:5]:
-        rows = calls.rows[codes == code]
-        names = listed([*map(calls.data.row_name, rows[:8]), *rows[8:]])
-        yield f"No answer for {counted(len(rows), 'row')} ({calls.reasons.names[code]}): {names}."
 
 
 def _details(calls: Calls) -> dict[str, Any]:

@@ -9,6 +9,10 @@ from nvclass.engine.accuracy import Accuracy
 from nvclass.engine.threshold import positives_needed
 from nvclass.wording import counted, listed, named, percent, quoted
 
+SHARES_REVEAL = (
+    "Class weights or calibration make plain leave-one-out unreliable: the class shares reveal the "
+    "held-out label."
+)
 NOT_BELOW_BASELINE = (
     "The features tell the classes apart better than chance, but the error is not clearly below that of "
     "always guessing the commonest class."

@@ -14,11 +14,12 @@ from nvclass.explain.rows import Examples
 from nvclass.methods import load_method
 from nvclass.report.classification import accuracy as figures
 from nvclass.report.classification import cautions
-from nvclass.report.classification.calls import call_records, call_table, decision_rule, unusable_notes
+from nvclass.report.classification.calls import call_records, call_table, decision_rule
 from nvclass.report.classification.plots import calls_plot, score_plot
 from nvclass.report.document import Block, Facts, Section
 from nvclass.report.explanations import explanation_section
-from nvclass.wording import counted, listed, percent
+from nvclass.report.procedure import unusable_notes
+from nvclass.wording import counted, listed, percent, quoted
 
 IN_CONCLUSION = 15
 NO_SCORE = ("errors", "error_rate", "interval", "balanced_error", "baseline_error", "auc")
@@ -72,17 +73,28 @@ class NewRowsView:
     def _shared(self) -> list[str]:
         if self.calls.unscored is None or not (count := int(self.calls.unscored.sum())):
             return []
-        return [
+        text = (
             f"Left out of the score: {count:,} of {counted(len(self.calls.rows), 'row')}, which the model "
-            "was trained on, or which come from a sample that it was trained on."
+            "was trained on"
+        )
+        if not (grouping := self.calls.grouping):
+            return [f"{text}."]
+        return [
+            f"{text} or whose {quoted(str(grouping.name))} it was. If these are new samples under old "
+            "names, rename them."
         ]
 
     def notes(self) -> list[str]:
-        calls, notes = self.calls, [*self._shared(), *unusable_notes(self.calls)]
+        calls, notes = (
+            self.calls,
+            [
+                *self._shared(),
+                *unusable_notes(self.calls.scores.extras["unusable"], self.calls.data, self.calls.rows),
+            ],
+        )
         if calls.truth and (unknown := calls.truth.names[len(calls.classes) :]):
-            notes.append(
-                f"The model knows no class {listed(unknown)}, so rows with that label count as wrong."
-            )
+            outcome = "are not scored" if calls.rule.chosen_classes else "count as wrong"
+            notes.append(f"The model knows no class {listed(unknown)}, so rows with that label {outcome}.")
         if calls.rule.min_confidence and not calls.rule.calibrated:
             notes.append(
                 "The model's probabilities are not calibrated, so MinConfidence does not bound the error."

@@ -19,7 +19,7 @@ from nvclass.prepare.partition import class_counts
 from nvclass.report import candidates, procedure, refits
 from nvclass.report.classification import accuracy as figures
 from nvclass.report.classification import cautions
-from nvclass.report.classification.calls import call_table, decision_rule, unusable_notes
+from nvclass.report.classification.calls import call_table, decision_rule
 from nvclass.report.classification.overview import overview_fields, overview_section
 from nvclass.report.classification.plots import score_plot
 from nvclass.report.document import Block, Section, Table
@@ -49,7 +49,13 @@ class ValidationView:
         return self.by_group if self.by_group and self.by_group.calls.noun == "event" else self.by_row
 
     @property
+    def shares_reveal(self) -> bool:
+        return self.evaluation.held_out.folds.scheme == "loo" and self.evaluation.study.follows_shares
+
+    @property
     def better_than_guessing(self) -> bool:
+        if self.shares_reveal:  # The AUC is free of the class shares.
+            return self.leading.auc.low > 0.5
         tested = self.evaluation.permutation and self.evaluation.permutation.significant
         return self.leading.better_than_guessing if tested is None else bool(tested)
 
@@ -57,6 +63,8 @@ class ValidationView:
     def cautions(self) -> list[str]:
         leading, rule = self.leading, self.calls.rule
         found = list(procedure.fold_notes(self.evaluation.held_out, "alarms"))
+        if self.shares_reveal:
+            found.append(f"{cautions.SHARES_REVEAL} Use Validation=rebalanced.")
         if not self.better_than_guessing:
             found.append(cautions.no_better(leading))
         elif (
@@ -91,7 +99,9 @@ class ValidationView:
     def notes(self) -> Iterator[str]:
         study, held_out = self.evaluation.study, self.evaluation.held_out
         yield from procedure.fold_notes(held_out)
-        yield from unusable_notes(self.calls)
+        yield from procedure.unusable_notes(
+            self.calls.scores.extras["unusable"], self.calls.data, self.calls.rows
+        )
         if study.groups is not None:  # The reader already notes a class of one row.
             groups = (class_counts(study.groups, study.y) > 0).sum(axis=0)
             if lone := [self.calls.classes[label] for label in np.flatnonzero(groups == 1)]:
@@ -100,12 +110,7 @@ class ValidationView:
                     f"cross-validation cannot get it right: {listed(lone)}."
                 )
         yield from procedure.constant_notes(held_out)
-        if held_out.folds.scheme == "loo" and study.follows_shares:
-            yield (
-                "Class weights and calibration make plain leave-one-out unreliable: the class shares reveal "
-                "the held-out label. Use Validation=rebalanced."
-            )
-        elif held_out.folds.scheme == "loo" and self.by_row.balanced_error.value > 1.2 - 1 / study.classes:
+        if held_out.folds.scheme == "loo" and self.by_row.balanced_error.value > 1.2 - 1 / study.classes:
             yield (
                 "The error is worse than chance. When features carry little, leave-one-out is pessimistic, "
                 "because holding a row out makes its class rarer. The interval allows for that, and "
@@ -192,7 +197,8 @@ class ValidationView:
             f"The error{f' at the class priors ({show(rule.priors)})' if weighted else ''} was "
             f"{figures.rate(error)} (approximate 95% interval {figures.interval(error)}), against "
             f"{percent(baseline)} for always guessing the commonest class; the balanced error was "
-            f"{figures.rate(leading.balanced_error)} and the AUC {leading.auc.value:.3f}."
+            f"{figures.rate(leading.balanced_error)}"
+            + (f" and the AUC {leading.auc.value:.3f}." if leading.areas else ".")
         )
         if test := self.evaluation.permutation:
             sentences.append(f"A test with {len(test.shuffled):,} label permutations gave p = {test.p:.3g}.")
@@ -201,6 +207,8 @@ class ValidationView:
     def _paper_cautions(self) -> Iterator[str]:
         """The conclusion's cautions, without their remedies."""
         leading = self.leading
+        if self.shares_reveal:
+            yield cautions.SHARES_REVEAL
         if not self.better_than_guessing:
             yield "The data do not show the result to be better than guessing."
         if missed := [

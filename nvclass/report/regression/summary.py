@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from nvclass.engine.regression import Regression
 from nvclass.report import candidates
 from nvclass.report.document import Block, Section
-from nvclass.report.procedure import constant_notes, fold_notes, held_together, method_name, procedure
+from nvclass.report.procedure import (
+    constant_notes,
+    fold_notes,
+    held_together,
+    method_name,
+    procedure,
+    unusable_notes,
+)
 from nvclass.report.refits import refit_lines
 from nvclass.report.regression.accuracy import picture
 from nvclass.report.regression.numbers import between, figure
@@ -61,6 +68,9 @@ def cautions(result: Regression) -> Iterator[str]:
 def notes(result: Regression) -> Iterator[str]:
     held_out = result.held_out
     yield from fold_notes(held_out)
+    yield from unusable_notes(
+        result.extras["unusable"], result.data, held_out.rows, "In use there would be no prediction"
+    )
     yield from (note for note in result.trained.model.fitted.notes if note not in held_out.tally("notes"))
     yield from constant_notes(held_out)
     yield from preparation_notes(result.trained, result.data)
