@@ -74,15 +74,16 @@ class Accuracy:
     @cached_property
     def dependences(self) -> list[Dependence]:
         probability, rows = self.calls.scores.probability, self.calls.rows[self.places]
-        own = probability[self.places, np.minimum(self.y, probability.shape[1] - 1)]
+        # The other classes' probability, which does not round to a tie as that of the own class does.
+        doubt = (probability[self.places] * (np.arange(probability.shape[1]) != self.y[:, None])).sum(axis=1)
         found = []
         for groups in (one.values.codes[rows] for one in self.calls.data.groupings):
-            found.append(Dependence.shown_by(groups, own))
+            found.append(Dependence.shown_by(groups, doubt))
             # A station may favour one class, which cancels out over its rows but not over each class's.
             kinds, cells = np.unique(groups * len(self.names) + self.y, return_inverse=True)
             if len(kinds) > np.count_nonzero(np.bincount(groups)):
-                medians = [np.sort(own[self.y == c])[n // 2] if n else 0 for c, n in enumerate(self.counts)]
-                found.append(Dependence.shown_by(cells, own - np.array(medians)[self.y]))
+                medians = [np.sort(doubt[self.y == c])[n // 2] if n else 0 for c, n in enumerate(self.counts)]
+                found.append(Dependence.shown_by(cells, doubt - np.array(medians)[self.y]))
         return found
 
     def _share(self, hits: Array, among: Array) -> Share:

@@ -136,7 +136,7 @@ def test_a_released_model_refuses_such_rows_too(run, tmp_path, name):
 
 
 def test_a_long_run_is_announced(run, table, monkeypatch):
-    monkeypatch.setattr("nvclass.jobs.cluster.LONG_SECONDS", 0)
+    monkeypatch.setattr("nvclass.progress.LONG_SECONDS", 0)
     assert "should take" in run(TYPE="cluster", Clusters=2, PatternFile=table(blobs([40])[0])).stderr
 
 

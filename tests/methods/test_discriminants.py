@@ -75,7 +75,7 @@ def test_update_formulas_equal_refitting(run, table, monkeypatch, method, shrink
 
 @pytest.mark.parametrize("method", ["lda", "qda"])
 def test_leave_one_out_refits_no_ordinary_row(run, table, monkeypatch, method):
-    monkeypatch.setattr(crossval, "_run_block", None)
+    monkeypatch.setattr(crossval, "_Tester", None)
     assert run(TYPE="2_2", PatternFile=table(*blobs([300, 300], gap=9)), Method=method).json["errors"] == 0
 
 

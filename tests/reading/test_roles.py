@@ -105,7 +105,7 @@ def test_notes(load):
 def test_lone_row_is_kept(load):
     data = load(table("a,class", lambda i: f"{i * 7 % 25},{'ABC'[i // 12]}", 25))
     assert len(data.x) == 25
-    assert noted(data, "'C'", "leave-one-out cannot")
+    assert noted(data, "'C'", "cross-validation cannot")
 
 
 def test_good_features_are_not_called_giveaways(load):
