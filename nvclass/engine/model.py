@@ -13,8 +13,9 @@ from nvclass.engine.novelty import strangeness
 from nvclass.engine.threshold import calls_at
 from nvclass.errors import require
 from nvclass.methods import METHODS, load_method
-from nvclass.methods.contract import Estimates, Fitted, Scores
+from nvclass.methods.contract import Estimates, Fitted, Problem, Scores
 from nvclass.prepare.preparation import Preparation
+from nvclass.prepare.selection import class_means
 
 Output = TypeVar("Output", Scores, Estimates)
 ONLY_CLASS = "only_class"  # In place of a method's arrays, when the training rows had just one class.
@@ -127,3 +128,12 @@ def joined(parts: Sequence[Output]) -> Output:
 def taken(output: Output, rows: Array | slice) -> Output:
     own = {name: array[rows] for name, array in vars(output).items() if name != "extras"}
     return type(output)(**own, extras={name: extra[rows] for name, extra in output.extras.items()})
+
+
+def input_centres(problem: Problem) -> Array:
+    """The mean inputs of each class, or of all rows for a response."""
+    x, y = (problem.x, problem.y) if problem.train.all() else problem.training
+    if (gaps := np.isnan(x)).any():
+        x = np.where(gaps, np.nansum(x, axis=0) / np.maximum((~gaps).sum(axis=0), 1), x)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return class_means(x, y, problem.classes) if problem.classes else x.mean(axis=0, keepdims=True)

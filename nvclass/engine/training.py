@@ -7,14 +7,12 @@ import numpy as np
 
 from nvclass.data import Array
 from nvclass.engine.crossval import run_folds
-from nvclass.engine.model import Model
+from nvclass.engine.model import Model, input_centres
 from nvclass.engine.split import Split
 from nvclass.engine.study import Study
 from nvclass.engine.trials import Trial
 from nvclass.execution.executor import Executor
-from nvclass.methods.contract import Problem
 from nvclass.methods.recipe import Recipe
-from nvclass.prepare.selection import class_means
 
 
 @dataclass(frozen=True)
@@ -56,12 +54,3 @@ def _completed(trial: Trial, split: Split, candidate: int) -> Trial:
     centres = input_centres(split.prepared(split.study.recipes[candidate])[2])
     model = replace(trial.model, rows=int(split.train.sum()), ranges=split.ranges, centres=centres)
     return replace(trial, model=model)
-
-
-def input_centres(problem: Problem) -> Array:
-    """The mean inputs of each class, or of all rows for a response."""
-    x, y = (problem.x, problem.y) if problem.train.all() else problem.training
-    if (gaps := np.isnan(x)).any():
-        x = np.where(gaps, np.nansum(x, axis=0) / np.maximum((~gaps).sum(axis=0), 1), x)
-    with np.errstate(over="ignore", invalid="ignore"):
-        return class_means(x, y, problem.classes) if problem.classes else x.mean(axis=0, keepdims=True)

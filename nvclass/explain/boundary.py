@@ -1,14 +1,19 @@
 """A linear classifier's planes in the file's units, and any classifier's boundary over two features."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nvclass.data import Array, Dataset
 from nvclass.engine.model import Model
-from nvclass.engine.training import Trained
 from nvclass.methods import linear, load_method
 from nvclass.methods.contract import Scores
+
+if TYPE_CHECKING:  # Applying a model need not load what trains one.
+    from nvclass.engine.training import Trained
 
 GRID = 150
 

@@ -1,19 +1,22 @@
 """Explain=Yes: the reasons for each answer and the rows most like it, as extras of a model's output."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nvclass.data import Array, Arrays, Dataset
-from nvclass.engine.model import Model
-from nvclass.engine.split import Split
-from nvclass.engine.training import input_centres
+from nvclass.engine.model import Model, input_centres
 from nvclass.explain.nearest import nearest
 from nvclass.explain.reasons import effects
 from nvclass.methods import load_method
 from nvclass.methods.recipe import Recipe
+
+if TYPE_CHECKING:  # Applying a model need not load what trains one.
+    from nvclass.engine.split import Split
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Examples:
     true: Sequence[str | float | None]
 
     @classmethod
-    def of(cls, data: Dataset, rows: Array | None = None) -> "Examples":
+    def of(cls, data: Dataset, rows: Array | None = None) -> Examples:
         places = range(len(data.x)) if rows is None else rows.tolist()
         true = data.labels.text() if data.labels else np.asarray(data.response).tolist()
         ids = data.ids and [data.ids[place] for place in places]

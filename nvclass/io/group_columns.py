@@ -69,7 +69,7 @@ def find_group_columns(table: Table, data: Dataset, candidates: Collection[int])
         ),
     )
     # Beside a known identifier, numbers that repeat with it are properties of the sample.
-    if _target(data) is None or any(_agrees(data, one) for one in found):
+    if _target(data) is None or len(data.x) <= LEAST_VALUES or any(_agrees(data, one) for one in found):
         return found
     others = _numbered_samples(table, data, set(candidates).difference(named, texts))
     return [

@@ -1,16 +1,16 @@
 """A classifier's decisions into its model file, and its calls for new rows."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nvclass.data import Dataset
 from nvclass.engine.accuracy import Accuracy
 from nvclass.engine.calls import Calls, Rule
-from nvclass.engine.folds import Folds
-from nvclass.engine.study import Study
 from nvclass.engine.target import Classes
-from nvclass.engine.training import Trained
 from nvclass.explain.boundary import distances
 from nvclass.io.model import SavedModel
 from nvclass.jobs import saved_model
@@ -18,6 +18,11 @@ from nvclass.jobs.outcome import Outcome
 from nvclass.report.classification.calls import call_columns
 from nvclass.report.classification.new_rows import NewRowsView, model_section, track_record
 from nvclass.report.records import described
+
+if TYPE_CHECKING:  # Applying a model need not load what trains one.
+    from nvclass.engine.folds import Folds
+    from nvclass.engine.study import Study
+    from nvclass.engine.training import Trained
 
 
 def rule_of(study: Study) -> Rule:

@@ -1,19 +1,23 @@
 """A supervised model into its file, and back out onto new rows."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nvclass.data import Array, Dataset, part_of, prefixed
 from nvclass.engine import overlap
 from nvclass.engine.model import Model
 from nvclass.engine.ranges import assumed_ranges
-from nvclass.engine.training import Trained
 from nvclass.errors import require
 from nvclass.explain.rows import Examples, explain_rows
 from nvclass.io.model import SavedModel
 from nvclass.keys import show
 from nvclass.methods import load_method
 from nvclass.seismic.columns import provenance
+
+if TYPE_CHECKING:  # Applying a model need not load what trains one.
+    from nvclass.engine.training import Trained
 
 
 def as_saved(trained: Trained, data: Dataset, explain: bool, **header: Any) -> SavedModel:

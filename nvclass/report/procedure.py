@@ -1,15 +1,20 @@
 """The procedure in words, for either target."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from nvclass.data import Array, Dataset
-from nvclass.engine.crossval import HeldOut
-from nvclass.engine.folds import Folds
 from nvclass.engine.ranges import reasons
-from nvclass.engine.study import Study
 from nvclass.methods import load_method
 from nvclass.methods.recipe import Recipe
 from nvclass.wording import counted, listed, named, quoted
+
+if TYPE_CHECKING:  # Applying a model need not load what trains one.
+    from nvclass.engine.crossval import HeldOut
+    from nvclass.engine.folds import Folds
+    from nvclass.engine.study import Study
 
 STEPS = {
     "snv": "standard normal variate",

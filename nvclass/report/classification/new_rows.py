@@ -1,15 +1,16 @@
 """What is said of new rows that a trained classifier has called."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nvclass.engine.accuracy import Accuracy
 from nvclass.engine.calls import Calls
-from nvclass.engine.folds import Folds
 from nvclass.explain.rows import Examples
 from nvclass.methods import load_method
 from nvclass.report.classification import accuracy as figures
@@ -20,6 +21,9 @@ from nvclass.report.document import Block, Facts, Section
 from nvclass.report.explanations import explanation_section
 from nvclass.report.procedure import unusable_notes
 from nvclass.wording import counted, listed, percent, quoted
+
+if TYPE_CHECKING:  # Applying a model need not load what trains one.
+    from nvclass.engine.folds import Folds
 
 IN_CONCLUSION = 15
 NO_SCORE = ("errors", "error_rate", "interval", "balanced_error", "baseline_error", "auc")
