@@ -7,7 +7,7 @@ from nvclass.methods.recipe import Recipe
 
 def kernel_seconds(_recipe: Recipe, shape: Shape) -> float:
     """A response has more settings, in double precision."""
-    centres = min(shape.rows, kernels.INNER_CENTRES)
+    centres = min(shape.rows, kernels.INNER_ROWS)
     pair = 3e-10 * centres * (1 + shape.classes / 100 if shape.classes else 4)
     pair += 6e-10 * min(shape.inputs, kernels.MOST_COLUMNS)
     return 0.003 + _rows(shape) * (centres * pair + 1.5e-7 * shape.inputs)

@@ -10,7 +10,7 @@ from nvclass.methods.auto.curves import find_curve
 from nvclass.methods.auto.ensemble import Ensemble, weigh
 from nvclass.methods.auto.gaps import fit_gaps, gap_notes
 from nvclass.methods.auto.inputs import completed
-from nvclass.methods.auto.members import GAUSSIAN, LINEAR, Member
+from nvclass.methods.auto.members import ADDITIVE, GAUSSIAN, LINEAR, Member
 from nvclass.methods.auto.model import in_response_units
 from nvclass.methods.contract import Fitted, Problem
 from nvclass.prepare.partition import stratified_parts
@@ -18,7 +18,8 @@ from nvclass.prepare.spectra import STEPS
 
 PARTS = 5
 SMALL_CELLS = 1500  # Such a table gets one part fewer, to keep its leave-one-out quick.
-PILOTS = (LINEAR, GAUSSIAN)  # Quick members, which choose for all.
+STEP_PILOTS = (LINEAR, GAUSSIAN)  # Quick members, which choose for all.
+LOGARITHM_PILOTS = (LINEAR, ADDITIVE)  # They gain most from it, so if they do not, the others are spared.
 STEP_GAIN = 3.0  # The fall in loss, in nats, that a spectral step must bring.
 LOGARITHM_RANGE = 3  # Over a smaller ratio the logarithm is nearly a line.
 UNTUNED = (
@@ -61,7 +62,7 @@ def fit_ensemble(problem: Problem, members: Sequence[Member], explore: bool) -> 
     if explore and problem.recipe.spectral == "none":
         task = _with_best_step(task, numeric)
     ensemble = task.weigh(members)
-    if explore and not problem.classes and ensemble.held.rows and _is_skewed(y):
+    if explore and not problem.classes and ensemble.held.rows and _is_skewed(y) and _logarithm_may_help(task):
         ensemble = min(ensemble, _for_logarithm(task, members), key=task.squared_error)
 
     arrays, sample = ensemble.fit(rng), ensemble.sample
@@ -84,7 +85,7 @@ def _with_best_step(task: Task, numeric: Array) -> Task:
     rivals = [
         replace(task, view=task.view | {"curve": curve, "step": np.array(step)}) for step in range(len(STEPS))
     ]
-    losses = np.array([min(each.loss for each in rival.weigh(PILOTS).calibrated) for rival in rivals])
+    losses = np.array([min(each.loss for each in rival.weigh(STEP_PILOTS).calibrated) for rival in rivals])
     losses[1:] += STEP_GAIN
     return rivals[int(losses.argmin())]
 
@@ -92,6 +93,11 @@ def _with_best_step(task: Task, numeric: Array) -> Task:
 def _is_skewed(y: Array) -> bool:
     """Whether the response is positive, varies severalfold, and has a longer upper tail than lower."""
     return bool(0 < y.min() < y.max() / LOGARITHM_RANGE and np.power((y - y.mean()) / y.max(), 3).sum() > 0)
+
+
+def _logarithm_may_help(task: Task) -> bool:
+    plain, logarithm = task.weigh(LOGARITHM_PILOTS), _for_logarithm(task, LOGARITHM_PILOTS)
+    return task.squared_error(logarithm) < task.squared_error(plain)
 
 
 def _for_logarithm(task: Task, members: Sequence[Member]) -> Ensemble:

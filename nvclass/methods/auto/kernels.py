@@ -7,7 +7,8 @@ from nvclass.methods.auto.inputs import Inputs
 from nvclass.methods.auto.sample import Sample
 
 MOST_CENTRES = 1500  # Beyond this, all rows are fitted with kernels centred on only this many.
-INNER_CENTRES = 700  # Enough to rank the settings.
+INNER_ROWS = 700  # The same limit for inner folds and for learning the scales.
+INNER_CENTRES = 400  # Beyond it, enough to rank the settings.
 MOST_COLUMNS = 1000
 SCALE_ROUNDS = 2
 SINGLE_PRECISION_RIDGE = 0.003  # From here up the ridge hides the rounding, and the fit is thrice as fast.
@@ -21,7 +22,7 @@ def fit_gaussian(sample: Sample, settings: Array, rng: np.random.Generator, fina
 
 
 def fit_scaled(sample: Sample, settings: Array, rng: np.random.Generator, final: bool) -> Arrays:
-    columns, rows = sample.best_columns(), _some_rows(sample, INNER_CENTRES, rng)
+    columns, rows = sample.best_columns(), _some_rows(sample, INNER_ROWS, rng)
     x, start = sample.inputs.robust[rows][:, columns], np.sqrt(sample.emphasis[columns])
     scales = _learn_scales(x, sample.contrasts[rows], start)
     return _fit(
@@ -69,7 +70,8 @@ def _fit(sample: Sample, metric: Arrays, settings: Array, rng: np.random.Generat
     x, matern = sample.inputs.robust[:, metric["columns"]], metric["matern"]
     scales = _unit_distance(x, metric["scales"])
     x *= scales
-    centres = x[_some_rows(sample, MOST_CENTRES if final else INNER_CENTRES, rng)]
+    most = MOST_CENTRES if final or len(x) <= INNER_ROWS else INNER_CENTRES
+    centres = x[_some_rows(sample, most, rng)]
     single = len(centres) == len(x) and settings[:, 1].min() >= SINGLE_PRECISION_RIDGE
     rounded = centres.astype(np.float32) if single else centres
     squares = _squared_distances(rounded, rounded)

@@ -54,6 +54,9 @@ LINEAR = Member(
     "linear", "linear", linear.fit, linear.evidence, ("ridge",),
     grid((2, 0.3, 0.04, 0.003, 1e-5)),
     grid((10, 3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-9)))
+ADDITIVE = Member(
+    "additive", "additive", additive.fit, additive.evidence, ("ridge",),
+    grid((100, 15, 2, 0.2, 0.01)), grid((300, 50, 10, 2, 0.3, 0.01)))
 GAUSSIAN = Member(
     "gaussian", "Gaussian kernel ridge", kernels.fit_gaussian, kernels.evidence, KERNEL,
     ((0.7, 0.3), (0.7, 0.01), (4, 0.1)),
@@ -63,9 +66,7 @@ MEMBERS = (
     Member(
         "quadratic", "quadratic discriminant", quadratic.fit, quadratic.evidence, ("ridge", "pooling"),
         grid((0.4, 0.05, 0.003), (0.6, 0.1)), ()),
-    Member(
-        "additive", "additive", additive.fit, additive.evidence, ("ridge",),
-        grid((100, 15, 2, 0.2, 0.01)), grid((300, 50, 10, 2, 0.3, 0.01))),
+    ADDITIVE,
     GAUSSIAN,
     Member(
         "scaled", "kernel ridge with learned scales", kernels.fit_scaled, kernels.evidence, KERNEL,

@@ -87,11 +87,12 @@ def solve(matrix: Array, ridges: Array, targets: Array) -> Array:
     return solved
 
 
-@kernel
+@kernel(nogil=False)  # Too brief to be worth passing the GIL to another thread.
 def whiten(covariances: Array, ridge: float) -> None:
     """Overwrite each of a stack with the inverse of its factor."""
     values = np.empty(covariances.shape[1])
-    for matrix in covariances:
+    for place in range(len(covariances)):
+        matrix = covariances[place]
         lower = factor(matrix, ridge)
         for column in range(len(values)):
             for i in range(len(values)):

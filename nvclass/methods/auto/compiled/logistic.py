@@ -30,8 +30,8 @@ def fit_path(terms: Array, curvature: Array, base: Array, targets: Array, ridges
         for step in range(STEPS):
             slope = _slope(terms, targets, expected, weights, ridge)
             steepest = slope.copy()
-            for row in steepest:
-                substitute(cholesky, row)
+            for k in range(len(steepest)):
+                substitute(cholesky, steepest[k])
             size = dot(steepest.ravel(), slope.ravel())
             if size < 1e-12:
                 break
