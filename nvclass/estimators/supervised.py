@@ -199,7 +199,7 @@ class Classifier(ClassifierMixin, _Supervised):
         values = self._settings()
         if values.get("positive") in self.classes_.tolist():
             values["positive"] = texts[self.classes_.tolist().index(values["positive"])]
-        if np.shape(values.get("priors")) == self.classes_.shape:
+        if np.shape(values.get("priors", ())) == self.classes_.shape:
             values["priors"] = np.asarray(values["priors"])[np.argsort(self._places)]
         self._train(replace(data, labels=Coded(names, self._places[codes])), groups, values)
         return self

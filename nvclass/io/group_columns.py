@@ -1,10 +1,9 @@
 """Finding the columns that name a sample, subject or event with several rows."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
 
 import numpy as np
 
@@ -199,11 +198,13 @@ def _screened(table: Table, data: Dataset, target: Array, columns: list[int]) ->
 def _stems(table: Table, data: Dataset, candidates: Collection[int]) -> list[GroupColumn]:
     """A column that names the samples, although a sample's cells are not all the same."""
     target = np.asarray(_target(data))
+    readings: list[Callable[[Sequence[str]], list[str]]] = [_filled_down]
+    readings += [partial(_without_part, place) for place in PARTS_TRIED]
     for j in sorted(candidates):
         if table.names[j] in data.feature_names and not _is_named(table.names[j]):
             continue
         head = table.text(j)[:SCREENED_ROWS]
-        for reading in (_filled_down, *(partial(_without_part, place) for place in PARTS_TRIED)):
+        for reading in readings:
             stems = reading(head)
             if len(set(stems)) >= LEAST_VALUES and len(set(stems)) < len(set(head)):
                 one = GroupColumn(j, encode(reading(table.text(j))), by_stem=True)
@@ -215,7 +216,9 @@ def _stems(table: Table, data: Dataset, candidates: Collection[int]) -> list[Gro
 
 def _filled_down(cells: Sequence[str]) -> list[str]:
     """A sample's name may stand only in its first row."""
-    return list(accumulate(cells, lambda above, cell: cell or above))
+    return [
+        cells[row] for row in np.maximum.accumulate([row if cell else 0 for row, cell in enumerate(cells)])
+    ]
 
 
 def _without_part(place: int, cells: Sequence[str]) -> list[str]:
