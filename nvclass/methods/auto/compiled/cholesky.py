@@ -87,7 +87,7 @@ def solve(matrix: Array, ridges: Array, targets: Array) -> Array:
     return solved
 
 
-@kernel(nogil=False)  # Too brief to be worth passing the GIL to another thread.
+@kernel
 def whiten(covariances: Array, ridge: float) -> None:
     """Overwrite each of a stack with the inverse of its factor."""
     values = np.empty(covariances.shape[1])

@@ -9,7 +9,7 @@ from nvclass.methods.auto.compiled.loss import covariance, expect
 from nvclass.methods.auto.compiled.vectors import add, dot
 
 
-@kernel(nogil=False)  # Too brief to be worth passing the GIL to another thread.
+@kernel
 def fit_weights(
     terms: Array, base: Array, targets: Array, means: Array, precisions: Array
 ) -> tuple[Array, float]:
