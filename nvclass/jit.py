@@ -112,7 +112,7 @@ class _Cache:
 
 @functools.cache
 def _announce(kept: str) -> None:
-    progress.say(f"Compiling the numerical code for this processor, which takes a few seconds. {kept}")
+    progress.say(f"Compiling the numerical code for this processor, which takes up to half a minute. {kept}")
 
 
 @functools.cache

@@ -22,8 +22,8 @@ def has_formula(study: Study, folds: Folds) -> bool:
     )
 
 
-def by_formula(study: Study, folds: Folds) -> tuple[Array, Scores] | None:
-    """The rows whose scores need no refit, and those scores."""
+def by_formula(study: Study, folds: Folds, screened: bool = True) -> tuple[Array, Scores] | None:
+    """The rows whose scores need no refit, and those scores, with the extra `unusable` if `screened`."""
     recipe, formula = study.recipes[0], load_method(study.recipes[0].method).leave_one_out
     if not (formula and has_formula(study, folds)):
         return None
@@ -35,10 +35,9 @@ def by_formula(study: Study, folds: Folds) -> tuple[Array, Scores] | None:
     one_row = np.eye(study.classes, dtype=np.int16)
     priors = class_priors(recipe.priors, np.maximum(problem.counts - one_row, 0))[study.y[solved]]
     scores = Scores.from_logits(likelihood[solved] + log_priors(priors))
-    extras = {
-        "shares": priors,
-        "unusable": _unusable(study, preparation.roles(len(study.features)))[solved],
-    }
+    extras = {"shares": priors}
+    if screened:
+        extras["unusable"] = _unusable(study, preparation.roles(len(study.features)))[solved]
     return solved, Scores(scores.probability, scores.call, one_row[scores.call], extras)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from nvclass.data import Array
 from nvclass.engine.crossval import HeldOut, cross_validate, run_folds
 from nvclass.engine.folds import Folds
-from nvclass.engine.leave_one_out import has_formula
+from nvclass.engine.leave_one_out import by_formula, has_formula
 from nvclass.engine.options import FoldOptions
 from nvclass.engine.split import Split
 from nvclass.engine.study import Study
@@ -76,8 +76,14 @@ def _losses(trial: Trial, split: Split, candidate: int) -> tuple[float, ...]:
 
 
 def _by_formula(variants: Variants, numbers: range) -> list[float]:
-    runs = map(variants.variant, numbers)
-    return [figure(study, cross_validate(study, folds, Executor())) for study, folds in runs]
+    figures = []
+    for study, folds in map(variants.variant, numbers):
+        solved = by_formula(study, folds, screened=False)
+        if solved and len(solved[0]) == folds.rows:
+            figures.append(float(study.target.loss(solved[1].call, solved[0]).mean()))
+        else:
+            figures.append(figure(study, cross_validate(study, folds, Executor())))
+    return figures
 
 
 def figure(study: Study, held_out: HeldOut) -> float:
