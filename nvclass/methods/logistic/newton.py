@@ -17,6 +17,8 @@ MANY_COEFFICIENTS = 3000  # Beyond this, it would take too much memory.
 BLOCK_COLUMNS = 64  # Up to here, each class's own block of the Hessian preconditions them.
 THINNING = 8  # A long table starts from the solution for one row in so many,
 THINNED_ROWS = 500  # if that leaves as many as these.
+CHEAP_HESSIAN = 30  # Coefficients.
+MOST_DRIFT = 0.3  # In any logit.
 LARGEST_TRACE = 1e8  # Beyond this, rounding in the rows' products would show beside the penalty.
 
 
@@ -53,6 +55,9 @@ def _newton(batch: Batch, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
     value, probability = batch.evaluate(coefficients)
     change, rounding = np.ones_like(value), 1e-15 * rows
     direct = np.full(fits, coefficients[0].size <= FEW_COEFFICIENTS)
+    # Forming a long table's Hessian is most of the work, so it is kept until the logits have drifted.
+    hessians, drift = np.empty((fits, 0, 0)), np.full_like(value, np.inf)
+    allowed = MOST_DRIFT if rows >= THINNING * THINNED_ROWS and coefficients[0].size > CHEAP_HESSIAN else 0
     for _ in range(MOST_STEPS):
         gradient = batch.gradient(coefficients, probability)
         step, inexactness = np.empty_like(gradient), np.clip(change / 3, 0.02, 0.3)
@@ -61,20 +66,25 @@ def _newton(batch: Batch, tolerance: float = TOLERANCE) -> tuple[Array, Array]:
                 batch.only(rest), some(probability, rest), gradient[rest], inexactness[rest]
             )
         if direct.any():
-            hessian = batch.only(direct).hessian(some(probability, direct))
-            exact = np.linalg.solve(hessian, gradient[direct].reshape(len(hessian), -1, 1))
-            step[direct], inexactness[direct] = exact.reshape(-1, *step.shape[1:]), 0
+            if not hessians.size:
+                hessians = np.empty((len(step), step[0].size, step[0].size))
+            if (stale := direct & (drift.ravel() >= allowed)).any():
+                hessians[stale], drift[stale] = batch.only(stale).hessian(some(probability, stale)), 0
+            exact = np.linalg.solve(some(hessians, direct), gradient[direct].reshape(-1, step[0].size, 1))
+            step[direct], inexactness[direct] = exact.reshape(-1, *step.shape[1:]), drift[direct]
         moves, fall = step @ batch.z, dot(gradient, step)
         change = np.abs(moves, out=moves).max(axis=(1, 2), keepdims=True)
         change = np.maximum(change, np.abs(step).max(axis=(1, 2), keepdims=True))
+        drift += change
         done = ((change * (change + inexactness) < tolerance) | (np.abs(fall) < rounding / 1e3)).ravel()
         if done.any():
             solution[active[done]], converged[active[done]] = (coefficients - step)[done], True
             if done.all():
                 return solution, converged
             batch = batch.only(~done)
-            active, direct, coefficients, value, step, fall, change = (
-                array[~done] for array in (active, direct, coefficients, value, step, fall, change)
+            state = (active, direct, coefficients, value, step, fall, change, hessians, drift)
+            active, direct, coefficients, value, step, fall, change, hessians, drift = (
+                a[~done] for a in state
             )
         coefficients, value, probability = _line_search(batch, coefficients, value + rounding, step, fall)
     solution[active] = coefficients
