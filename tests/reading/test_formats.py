@@ -108,3 +108,46 @@ def test_libsvm_agrees_with_scikit_learn(load, tmp_path):
     for zero_based in True, False:
         dump_svmlight_file(x, np.arange(30) % 3, str(tmp_path / "s"), zero_based=zero_based, comment="made")
         np.testing.assert_array_equal(load(tmp_path / "s").x, x)
+
+
+def _spaced(values):
+    return " ".join(map(str, values))
+
+
+WRITERS = {
+    "FANN": lambda x, y: [
+        f"{len(x)} 13 3",
+        *(f"{_spaced(r)}\n{_spaced(np.eye(3, dtype=int)[c])}" for r, c in zip(x, y, strict=True)),
+    ],
+    "SNNS": lambda x, y: [
+        SNNS.replace("patterns : 2", f"patterns : {len(x)}").replace("units : 2", "units : 13"),
+        "No. of output units : 3",
+        *(
+            f"# Input\n{_spaced(r[:7])}\n{_spaced(r[7:])}\n# Output\n{_spaced(np.eye(3)[c])}"
+            for r, c in zip(x, y, strict=True)
+        ),
+    ],
+    "ARFF": lambda x, y: [
+        "@relation wine",
+        *(f"@attribute f{j} numeric" for j in range(13)),
+        "@attribute class {1,2,3}\n@data",
+        *(",".join(map(str, [*r, c + 1])) for r, c in zip(x, y, strict=True)),
+    ],
+    "LIBSVM": lambda x, y: [
+        f"{c + 1} {_spaced(f'{j}:{v}' for j, v in enumerate(r, 1))} " for r, c in zip(x, y, strict=True)
+    ],
+    "semicolons": lambda x, y: [
+        ";".join(f'"column {j}"' for j in range(14)),
+        *(";".join(map(str, [*r, c + 1])) for r, c in zip(x, y, strict=True)),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_real_table_reads_the_same_in_each_format(load, name):
+    from sklearn.datasets import load_wine
+
+    x, y = load_wine(return_X_y=True)
+    data = load("\n".join(WRITERS[name](x, y)) + "\n")
+    np.testing.assert_array_equal(data.x, x)
+    assert data.labels.text() == [str(label + 1) for label in y]

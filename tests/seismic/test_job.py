@@ -303,3 +303,15 @@ def test_real_traces_as_miniseed_and_as_sac(measure, shared):
         sac.dist = float(row["distance_km"])
         sac.write(f"{number}.sac")
     assert values(measure("file / 0.sac / 1.sac / 2.sac / 3.sac / 4.sac")) == original
+
+
+def test_obspys_sample_earthquake_as_miniseed_and_as_sac(measure):
+    trace = obspy.read().select(channel="EHZ")[0]
+    trace.data = trace.data.astype(np.float32)
+    trace.write("sample.mseed", "MSEED")
+    sac = SACTrace.from_obspy_trace(trace)
+    sac.a, sac.t0 = sac.b + 4.5, sac.b + 6.5
+    sac.write("sample.sac")
+    original = values(measure("file,p_s,s_s / sample.mseed,4.5,6.5"))
+    assert len(original) == 1 and np.isfinite(original).any()
+    np.testing.assert_allclose(values(measure("file / sample.sac")), original, rtol=1e-5)
