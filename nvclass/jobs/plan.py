@@ -15,6 +15,7 @@ from nvclass.engine.refits import curve_folds
 from nvclass.engine.study import Study
 from nvclass.errors import InputError, SettingError, raise_all
 from nvclass.execution.executor import Executor
+from nvclass.explain.reasons import MOST_NAMED, ORDERS
 from nvclass.jobs.context import Context
 from nvclass.jobs.outcome import UNUSED
 from nvclass.keys import as_alternatives
@@ -24,6 +25,7 @@ from nvclass.wording import counted, duration
 
 MOST_FITS = 10**8
 FORMULA_FITS = 10  # What a whole leave-one-out by formula costs.
+SCORING_FITS = 0.1  # What scoring every row costs.
 CURVE_FITS = 3  # What a learning curve's sizes cost together.
 
 
@@ -55,13 +57,16 @@ class Plan:
         return self.runs * len(self.study.recipes) * self.study.fits_per_trial
 
     def seconds(self) -> float:
-        study, runs = self.study, self.runs
+        study, runs = self.study, float(self.runs)
         if self.folds and self.validates:
             if has_formula(study, self.folds):
                 runs = FORMULA_FITS * self.reruns + len(self.folds) * study.training.explain
             if self.checks.learning_curve:
                 runs += CURVE_FITS * len(curve_folds(study, self.folds))
-        return runs * len(study.recipes) * study.trial_seconds()
+        if study.training.explain:  # Each row is scored once for each feature in each order.
+            runs += SCORING_FITS * ORDERS * 2 * min(len(study.features), MOST_NAMED) / study.fits_per_trial
+        results = len(study.y) * (5e-6 + 2e-7 * study.classes) + 5e-5 * len(study.features)
+        return runs * len(study.recipes) * study.trial_seconds() + results
 
     def advice(self, workers: int) -> str | None:
         """For a long run: its time, and a cheaper way."""
