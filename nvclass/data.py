@@ -156,6 +156,11 @@ class Dataset:
         return self.groupings[0].values if self.groupings else None
 
     @property
+    def samples(self) -> Grouping | None:
+        """The first column that names events or samples."""
+        return next((one for one in self.groupings if one.name is not None and one.unit), None)
+
+    @property
     def group_names(self) -> list[str]:
         return list(dict.fromkeys(one.name for one in self.groupings if one.name is not None))
 

@@ -112,9 +112,9 @@ class Calls:
     @cached_property
     def grouping(self) -> Grouping | None:
         """Of the things that have one label, such as events. A station or a fold has no verdict."""
+        if self.data.samples:
+            return self.data.samples
         named = [grouping for grouping in self.data.groupings if grouping.name is not None]
-        if found := next((grouping for grouping in named if grouping.unit), None):
-            return found
         if self.truth is None or not (known := self.truth.codes >= 0).any():
             return None
         counts = (class_counts(one.values.codes[self.rows][known], self.truth.codes[known]) for one in named)

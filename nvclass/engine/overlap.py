@@ -1,4 +1,4 @@
-"""Test rows that were also trained on. A model remembers only fingerprints, from which no value follows."""
+"""Test rows that were also trained on. A model remembers fingerprints of its rows, not their values."""
 
 import hashlib
 
@@ -55,8 +55,7 @@ def _of_rows(x: Array) -> Array:
 
 
 def _of_samples(data: Dataset) -> Arrays:
-    grouping = next((one for one in data.groupings if one.name is not None and one.unit), None)
-    if grouping is None:
+    if not (grouping := data.samples):
         return {}
     samples = _of_texts(grouping.values.names)[grouping.values.codes]
     if data.labels:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array, Arrays
-from nvclass.engine.regression_scores import effective_rows, rms
+from nvclass.engine.regression_scores import effective_rows
 from nvclass.methods.contract import Estimates
+from nvclass.prepare.scaling import rms
 
 
 @dataclass(frozen=True)

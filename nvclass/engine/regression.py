@@ -16,12 +16,13 @@ from nvclass.engine.options import FoldOptions
 from nvclass.engine.prediction_intervals import Intervals
 from nvclass.engine.predictor import Predictor, TrackRecord
 from nvclass.engine.ranges import EMPTY
-from nvclass.engine.regression_scores import Score, rms, score
+from nvclass.engine.regression_scores import Score, score
 from nvclass.engine.study import Study
 from nvclass.engine.training import Trained, fit
 from nvclass.errors import InputError
 from nvclass.execution.executor import Executor
 from nvclass.methods import load_method
+from nvclass.prepare.scaling import rms
 
 MOST_LEVELS = 15  # More are a rounded response rather than a calibration series, and not worth a fit each.
 MOST_UPDATED_LEVELS = 50

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvclass.data import Array
+from nvclass.prepare.scaling import rms
 
 # Held-out errors share their training rows, and the final model's error varies about their mean.
 VARIANCE_INFLATION = 2
@@ -25,11 +26,6 @@ class Score:
         """The share of the baseline's squared error that the model removes."""
         ratio = self.rmse / self.baseline_rmse if self.baseline_rmse else np.nan
         return 1 - ratio * ratio
-
-
-def rms(errors: Array) -> float:
-    with np.errstate(over="ignore"):  # A wild extrapolation may be infinitely wrong.
-        return float(np.sqrt(np.mean(errors**2)))
 
 
 def score(errors: Array, baseline_errors: Array, groups: Array | None = None) -> Score:

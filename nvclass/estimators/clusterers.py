@@ -11,7 +11,7 @@ from nvclass.clustering.analysis import load_method
 from nvclass.clustering.models import Assignment
 from nvclass.clustering.options import ClusterOptions
 from nvclass.data import Array, Dataset, Layout
-from nvclass.estimators.common import NUMBERS, ImputingEstimator, as_seed
+from nvclass.estimators.common import NUMBERS, ImputingEstimator, as_seed, has_text
 from nvclass.execution.executor import Executor
 from nvclass.io.frames import from_arrays
 from nvclass.settings.resolve import from_values
@@ -42,7 +42,7 @@ class _Clusterer(ClusterMixin, ImputingEstimator):
         return self.model_.assign(self._read(X, self.layout_))
 
     def _read(self, X: Any, layout: Layout | None) -> Dataset:
-        if any(getattr(kind, "kind", "O") == "O" for kind in getattr(X, "dtypes", ())):  # Text or categories.
+        if has_text(X):
             validate_data(self, X, reset=not layout, skip_check_array=True)
             return from_arrays(X, layout)
         fewest = 1 if layout else 2

@@ -1,11 +1,12 @@
 """What do the samples look like? Descriptions of the table itself, which make no claim about new rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from nvclass.data import Array, Dataset
-from nvclass.prepare.preparation import fit_preparation
+from nvclass.prepare.preparation import Preparation, fit_preparation
 from nvclass.prepare.selection import class_means
 
 MOST_ROWS = 2000
@@ -38,16 +39,21 @@ class Overview:
     def numeric(self) -> list[int]:
         return [column for column, feature in enumerate(self.data.features) if feature.levels is None]
 
-    def _standard(self, x: Array | None = None) -> tuple[Array, Array]:
-        """Standardised inputs of `x`, by default the rows' own, and which of them are numbers."""
-        preparation = fit_preparation(self.data.x[self.rows], self.data.features)
-        return preparation.apply(self.data.x[self.rows] if x is None else x), preparation.level < 0
+    @cached_property
+    def _preparation(self) -> Preparation:
+        return fit_preparation(self.data.x[self.rows], self.data.features)
+
+    def _standardised(self, rows: Array) -> Array:
+        return self._preparation.apply(self.data.x[rows])
+
+    @cached_property
+    def _numbers(self) -> Array:
+        """The standardised numeric columns."""
+        return self._standardised(self.rows)[:, self._preparation.level < 0]
 
     def leading(self) -> list[Leading]:
-        (z, numeric), classes, found = self._standard(), len(self.data.layout.classes), []
-        explained = (
-            np.bincount(self.y, minlength=classes) @ class_means(z[:, numeric], self.y, classes) ** 2 / len(z)
-        )
+        z, classes, found = self._numbers, len(self.data.layout.classes), []
+        explained = np.bincount(self.y, minlength=classes) @ class_means(z, self.y, classes) ** 2 / len(z)
         for place in np.argsort(-explained.round(12), kind="stable")[:LEADING].tolist():
             column = self.numeric[place]
             values = self.data.x[:, column]
@@ -58,21 +64,20 @@ class Overview:
 
     def components(self, rows: Array) -> Array:
         """These rows' scores on the first two principal components."""
-        z = self._standard()[0]
+        z = self._standardised(self.rows)
         centre = z.mean(axis=0)
         z -= centre
         wide = z.shape[1] > len(z)
         axes = np.linalg.eigh(z @ z.T if wide else z.T @ z)[1]
         axes = z.T @ axes[:, :-3:-1] if wide else axes[:, :-3:-1]
         axes = axes / np.linalg.norm(axes, axis=0).clip(1e-300)
-        return (self._standard(self.data.x[rows])[0] - centre) @ axes
+        return (self._standardised(rows) - centre) @ axes
 
     def is_spectrum(self) -> bool:
         """Whether neighbouring columns move together, as along a curve."""
         if len(self.numeric) < LEAST_CURVE:
             return False
-        z, numeric = self._standard()
-        z = z[:, numeric]
+        z = self._numbers
         return bool(np.median((z[:, 1:] * z[:, :-1]).mean(axis=0)) > 0.9)
 
     def mean_curves(self) -> tuple[Array, Array]:

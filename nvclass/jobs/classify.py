@@ -167,7 +167,7 @@ def _train_on_all(context: Context, plan: Plan) -> Outcome:
     trained = fit(study, context.executor)
     saved = as_model(study, trained, data)
     own = replace(saved, header=saved.header | {"explain": study.training.explain and not vectors})
-    fitted, examples = replace(calls_for(own, data), unscored=None), saved_model.examples(saved)
+    fitted, examples = calls_for(own, data, training=True), saved_model.examples(saved)
     errors = int(fitted.wrong.sum())
     summary = (
         f"Trained {method_name(study, trained.recipe)} on {counted(len(data.x), 'row')}. It gets {errors:,} "

@@ -43,8 +43,8 @@ def as_model(
     return saved_model.as_saved(trained, data, study.training.explain, **header)
 
 
-def calls_for(saved: SavedModel, data: Dataset, row: int | None = None) -> Calls:
-    """For every row of a table, or for the one that was held out of it."""
+def calls_for(saved: SavedModel, data: Dataset, row: int | None = None, training: bool = False) -> Calls:
+    """For every row of a table, or the one that was held out of it. A `training` table is scored whole."""
     header, model = saved.header, saved_model.restore(saved)
     rows = np.arange(len(data.x)) if row is None else np.array([row])
     scores = saved_model.answer(saved, model, data.x if row is None else data.x[rows])
@@ -59,7 +59,7 @@ def calls_for(saved: SavedModel, data: Dataset, row: int | None = None) -> Calls
         priors if isinstance(priors, str) else tuple(priors),
         bool(header.get("chosen_classes")),
     )
-    shared = saved_model.shared_rows(saved, data) if data.labels and row is None else None
+    shared = saved_model.shared_rows(saved, data) if data.labels and row is None and not training else None
     return Calls(data, rows, saved.layout.classes, [scores], rule, unscored=shared)
 
 

@@ -38,3 +38,8 @@ def standardise(x: Array) -> Array:
     """Mean 0 and deviation 1; a constant column becomes 0."""
     mean, deviation = mean_and_deviation(x)
     return (x - mean) / np.where(varying(x.min(axis=0), x.max(axis=0)), deviation, np.inf)
+
+
+def rms(errors: Array) -> float:
+    with np.errstate(over="ignore"):  # A wild extrapolation may be infinitely wrong.
+        return float(np.sqrt(np.mean(errors**2)))

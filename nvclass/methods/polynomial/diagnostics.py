@@ -7,12 +7,9 @@ from scipy.special import chdtrc, fdtrc, stdtr
 
 from nvclass.data import Array
 from nvclass.methods.polynomial.solve import Solution
+from nvclass.prepare.scaling import rms
 
 FULL_LEVERAGE = 1 - 1e-9  # The fit passes through such a row whatever its response.
-
-
-def rms(errors: Array) -> float:
-    return float(np.sqrt(np.mean(errors**2)))
 
 
 @dataclass(frozen=True)
